@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from striate.api import score
     from striate.errors import InputError
     from striate.images import list_images
     from striate.in_memory import activations
-    from striate.scoring import score
 
 __all__ = ["InputError", "activations", "list_images", "score"]
 
@@ -15,7 +15,7 @@ _MODULE_OF = {
     "InputError": "errors",
     "activations": "in_memory",
     "list_images": "images",
-    "score": "scoring",
+    "score": "api",
 }
 
 
