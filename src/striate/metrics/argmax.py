@@ -7,11 +7,11 @@ A kernel fills `voxel_of_unit` (rounds × units). Where a unit does better than 
 that and `unit_of_voxel` (both rounds × voxels).
 """
 
-import numba
 import numpy as np
 import torch
 from torch import Tensor
 
+from striate.compiling import compiled
 from striate.metrics.sides import Side
 from striate.products import inner_products, quickest_dtype
 
@@ -81,7 +81,7 @@ def error_bound(units: Side, voxels: Side, dtype: torch.dtype) -> np.ndarray:
     return bound.numpy()
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"contract"})
+@compiled(fastmath={"contract"})
 def _scan(
     tile: tuple[np.ndarray, ...],
     first: int,
@@ -141,7 +141,7 @@ def _scan(
     return settled
 
 
-@numba.njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def _nonzero(words: np.ndarray, flags: np.ndarray, places: np.ndarray) -> int:
     """Lists in `places[1]` the few flags that are set. `words` views them eight at a time."""
     listed = found = np.uint64(0)
@@ -155,7 +155,7 @@ def _nonzero(words: np.ndarray, flags: np.ndarray, places: np.ndarray) -> int:
     return int(found)
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"contract", "reassoc"})
+@compiled(fastmath={"contract", "reassoc"})
 def _dot(weights: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.float32:
     total = np.float32(0)
     for index in range(len(a)):

@@ -1,7 +1,8 @@
 """Kendall's τ of one long vector against many, each of which is sorted only once."""
 
-import numba
 import numpy as np
+
+from striate.compiling import compiled
 
 # Dissimilarities that are equal on paper differ by this much after float64 sums.
 ROUNDING = 1e-14
@@ -43,7 +44,7 @@ def resampled_counts(first: Ranking, second: Ranking, counts: np.ndarray) -> np.
     return np.hstack([_weighted(*entries, part.T.astype(np.int32, order="C")) for part in parts])
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def _dense_ranks(values: np.ndarray, order: np.ndarray) -> np.ndarray:
     ranks = np.empty(len(values), np.int32)
     rank, lowest = -1, -np.inf
@@ -54,7 +55,7 @@ def _dense_ranks(values: np.ndarray, order: np.ndarray) -> np.ndarray:
     return ranks
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def _close_pairs(ascending: np.ndarray, margin: float) -> int:
     total = first = 0
     for index, value in enumerate(ascending):
@@ -64,7 +65,7 @@ def _close_pairs(ascending: np.ndarray, margin: float) -> int:
     return total
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def _concordance(ranks: np.ndarray, tie_sizes: np.ndarray, levels: int) -> int:
     """Concordant minus discordant pairs.
 
@@ -92,7 +93,7 @@ def _concordance(ranks: np.ndarray, tie_sizes: np.ndarray, levels: int) -> int:
     return total
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def _weighted(
     ranks: np.ndarray,
     rows: np.ndarray,
