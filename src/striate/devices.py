@@ -25,21 +25,32 @@ def choose_device(name: str | torch.device = "auto") -> torch.device:
 
 @contextmanager
 def full_precision() -> Iterator[None]:
-    """Keeps float32 from being rounded to TF32 or bfloat16, which changes argmaxes."""
+    """Keeps float32 from being rounded to TF32 or bfloat16, which changes argmaxes.
+
+    Torch has an older and a newer set of switches for this. Reading an older one, as
+    `torch.backends.cudnn.flags` does, raises unless the two sets agree. So both are set.
+    """
     backends: Any = torch.backends
-    switches = [
-        backends.cuda.matmul,
-        backends.cudnn.conv,
-        backends.mkldnn.matmul,
-        backends.mkldnn.conv,
-    ]
-    before = [switch.fp32_precision for switch in switches]
+    cudnn, mkldnn = backends.cudnn, backends.mkldnn
+    newer = [cudnn, cudnn.conv, cudnn.rnn, backends.cuda.matmul]
+    newer += [mkldnn.matmul, mkldnn.conv, mkldnn.rnn]
+    before = [(switch, switch.fp32_precision) for switch in newer]
+    for switch in newer:
+        switch.fp32_precision = "ieee"
+    matmul_precision = torch.get_float32_matmul_precision()
     try:
-        for switch in switches:
-            switch.fp32_precision = "ieee"
+        allow_tf32 = cudnn.allow_tf32
+    except RuntimeError:  # it disagrees with "ieee"
+        allow_tf32 = True
+    try:
+        torch.set_float32_matmul_precision("highest")
+        cudnn.allow_tf32 = False
         yield
     finally:
-        for switch, precision in zip(switches, before, strict=True):
+        # The older switches go first, because they overwrite the newer.
+        torch.set_float32_matmul_precision(matmul_precision)
+        cudnn.allow_tf32 = allow_tf32
+        for switch, precision in before:
             switch.fp32_precision = precision
 
 
