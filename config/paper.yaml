@@ -8,6 +8,7 @@ reference: hmax
 metrics: [rsa, rsa_centered, match_units, match_voxels, match_voxels_equal, ridge]
 
 # As in the code that the paper's co-authors released.
+near_duplicates: ignore
 standardize: per_fold
 crop: checkpoint
 

@@ -1,14 +1,20 @@
 """The images of a study, once all of its input has been checked."""
 
+import logging
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from striate.errors import InputError
 from striate.files import read_record, sha256
 from striate.images import read_image
 from striate.metrics.folds import LEAST_IMAGES, split
 from striate.progress import progress
+
+log = logging.getLogger(__name__)
 
 MOST_IMAGES = 20_000  # scoring holds several matrices of images × images
 
@@ -32,6 +38,97 @@ def checked_images(dataset: Any, rois: Sequence[str]) -> dict[str, dict[str, str
 def check_folds(dataset: Any, stimuli: list[str], roi: str, folds: int, seed: int) -> None:
     groups = dataset.groups(roi, stimuli) if hasattr(dataset, "groups") else None
     split(len(stimuli), folds, seed, groups)
+
+
+def stimulus_groups(
+    dataset: Any,
+    images: Mapping[str, Mapping[str, str]],
+    roi: str,
+    near_duplicates: str,
+    folds: int | None,
+    seed: int,
+) -> tuple[list[str] | None, str]:
+    """Each image's group, if there are any, and their origin: "named", "near duplicates" or "".
+
+    `images` come from `checked_images`. `folds` is None if no metric has folds.
+    """
+    paths = {stimulus: Path(image["path"]) for stimulus, image in images.items()}
+    groups = dataset.groups(roi, list(paths)) if hasattr(dataset, "groups") else None
+    origin = "" if groups is None else "named"
+    if groups is not None:
+        refuse_identical_apart(paths, groups)
+    elif near_duplicates == "group":
+        groups, notice = found_groups(paths, folds, seed)
+        origin = "" if groups is None else "near duplicates"
+        if notice:
+            log.warning("%s", notice)
+    if folds:
+        split(len(paths), folds, seed, groups)
+    return groups, origin
+
+
+def refuse_identical_apart(paths: Mapping[str, Path], groups: Sequence[str]) -> None:
+    from striate.near_duplicates import pixel_digest  # most jobs need no SciPy
+
+    first: dict[bytes, tuple[Path, str]] = {}
+    for path, group in zip(paths.values(), groups, strict=True):
+        twin, its_group = first.setdefault(pixel_digest(read_image(path)), (path, group))
+        if its_group != group:
+            raise InputError(
+                f"{twin} and {path} are the same image, but lie in the groups '{its_group}' and "
+                f"'{group}', so a model could be tested on an image that it was fitted to. "
+                "Give the two one group, or one stimulus id."
+            )
+
+
+def found_groups(
+    paths: Mapping[str, Path], folds: int | None, seed: int
+) -> tuple[list[str] | None, str]:
+    """The groups of near duplicates, named after their first images, and what to tell the user."""
+    from striate.near_duplicates import near_duplicates
+
+    stimuli = list(paths)
+
+    def fills_folds(firsts: np.ndarray) -> bool:
+        try:
+            return not folds or bool(split(len(paths), folds, seed, [stimuli[k] for k in firsts]))
+        except InputError:
+            return False
+
+    if folds:
+        split(len(paths), folds, seed)  # too few images are no matter of duplicates
+    firsts, parted = near_duplicates(list(paths.values()), fills_folds)
+    groups = [stimuli[first] for first in firsts]
+    members = defaultdict(list)
+    for stimulus, group in zip(stimuli, groups, strict=True):
+        members[group].append(stimulus)
+    shared = [each for each in members.values() if len(each) > 1]
+    notice = []
+    if shared:
+        largest = max(shared, key=len)
+        notice.append(
+            f"{sum(map(len, shared))} of the {len(paths)} images are the same as another or "
+            f"nearly so, such as {largest[0]} and {largest[1]}. They form {len(shared)} "
+            f"group{'s' if len(shared) > 1 else ''} of up to {len(largest)}. A group stays "
+            "in one fold and counts as one sample, so that no model is tested on a near copy of "
+            "an image that it was fitted to."
+        )
+    if parted:
+        notice.append(
+            "So many images resemble their neighbours, as gratings do, that not all of them can "
+            "stay in one fold. Scores with folds therefore partly measure how well a model "
+            "interpolates between similar images."
+        )
+    if not notice:
+        return None, ""
+    choices = "To decide yourself, name each image's `group`, or set `near_duplicates: ignore`."
+    if shared and not fills_folds(firsts):
+        raise InputError(
+            f"Once copies of one picture are kept together, such as {largest[0]} and {largest[1]}, "
+            f"the {len(paths)} images are only {len(members)} different ones, which cannot fill "
+            f"{folds} folds. Use fewer folds, or only the metric rsa. {choices}"
+        )
+    return (groups if shared else None), " ".join([*notice, choices])
 
 
 def read_stimuli(path: str | Path) -> dict[str, Path]:

@@ -106,6 +106,7 @@ properties:
   metrics: *names
   folds: { type: integer, minimum: 2, maximum: 20 }
   seed: *seed
+  near_duplicates: { enum: [group, ignore] }
   standardize: { enum: [train, per_fold] }
   crop: { enum: [none, checkpoint] }
   equivalence: { <<: *positive, exclusiveMaximum: 1 }
