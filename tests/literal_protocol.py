@@ -2,8 +2,10 @@
 
 import numpy as np
 from scipy.stats import kendalltau, spearmanr
-from sklearn.linear_model import RidgeCV
-from sklearn.model_selection import KFold
+from sklearn.linear_model import Ridge, RidgeCV
+from sklearn.model_selection import GroupKFold, KFold
+
+ALPHAS = np.logspace(-8, 8, 17)
 
 
 def varies(columns):
@@ -78,12 +80,29 @@ def match(choosers, chosen, folds):
     return np.mean(scores)
 
 
-def ridge(x, y, folds, per_fold=False, by_rsa=False):
+def alpha_by_groups(x, y, groups):
+    """The least squared error of fits that leave out one group at a time."""
+    errors = np.zeros(len(ALPHAS))
+    for group in np.unique(groups):
+        out = groups == group
+        x_mean, y_mean = x[~out].mean(axis=0), y[~out].mean(axis=0)
+        u, s, vt = np.linalg.svd(x[~out] - x_mean, full_matrices=False)
+        s[s < 1e-12 * s.max()] = 0
+        left, right = (x[out] - x_mean) @ vt.T, u.T @ (y[~out] - y_mean)
+        for index, alpha in enumerate(ALPHAS):
+            errors[index] += np.sum((y_mean + left * (s / (s**2 + alpha)) @ right - y[out]) ** 2)
+    return ALPHAS[errors.argmin()]
+
+
+def ridge(x, y, folds, per_fold=False, by_rsa=False, groups=None):
     scores = []
     for train, test in folds:
         limit = len(train) ** 0.5
         held_out = standardize(x[test], by=x[train]).clip(-limit, limit)
-        model = RidgeCV(np.logspace(-8, 8, 17), gcv_mode="svd")
+        model = RidgeCV(ALPHAS, gcv_mode="svd")
+        if groups is not None:
+            alpha = alpha_by_groups(standardize(x[train]), y[train], np.array(groups)[train])
+            model = Ridge(alpha, solver="svd")
         model.fit(standardize(x[train]), y[train])
         weights = np.atleast_2d(model.coef_).T * varies(y[train])
         predicted = (standardize(x[test]) if per_fold else held_out) @ weights
@@ -94,13 +113,14 @@ def ridge(x, y, folds, per_fold=False, by_rsa=False):
     return np.mean(scores)
 
 
-def score(x, y, metric, folds=5, seed=42, standardize="train", splits=None, equal_units=1000):
+def score(x, y, metric, folds=5, seed=42, standardize="train", groups=None, equal_units=1000):
     x, y = np.asarray(x, np.float64), np.asarray(y, np.float64)
     if metric in WITHOUT_FOLDS:
         return WITHOUT_FOLDS[metric](x, y)
-    splits = splits or list(KFold(folds, shuffle=True, random_state=seed).split(x))
+    splitter = (KFold if groups is None else GroupKFold)(folds, shuffle=True, random_state=seed)
+    splits = list(splitter.split(x, groups=groups))
     if metric.endswith("ridge"):
-        return ridge(x, y, splits, standardize == "per_fold", by_rsa=metric == "rsa_ridge")
+        return ridge(x, y, splits, standardize == "per_fold", metric == "rsa_ridge", groups)
     if metric == "match_voxels_equal":
         random, size = np.random.default_rng(seed), min(equal_units, x.shape[1])
         subsamples = [np.sort(random.choice(x.shape[1], size, replace=False)) for _ in range(5)]

@@ -8,13 +8,13 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import squareform
 from scipy.stats import kendalltau
-from sklearn.model_selection import GroupKFold
 from torch._subclasses.fake_tensor import FakeTensorMode
 
 import striate
 from striate.metrics import METRICS, OF_THE_PAPER, argmax, blocks, pairs, rdm, ridge, sides
 from striate.metrics.brain import Brain
 from striate.metrics.comparisons import tau_b
+from striate.metrics.kernel_ridge import KernelRidge
 from striate.metrics.matrices import Matrix
 
 
@@ -172,13 +172,30 @@ def test_more_images_than_one_strip_of_the_gram_matrix():
     assert_literal(*study(images=330, units=700))
 
 
-def test_groups_stay_within_a_fold():
-    x, responses = study()
-    groups = [f"g{row % 13}" for row in range(len(x))]
-    splits = list(GroupKFold(5, shuffle=True, random_state=42).split(x, groups=groups))
-    for row in striate.score(x, responses, groups=groups).itertuples():
-        expected = literal.score(x, responses[row.subject], row.metric, splits=splits)
-        assert row.score == pytest.approx(expected, abs=1e-4)
+GROUPINGS = {"clips": np.arange(62) % 10, "mostly_single": np.r_[0:10, 0:10, 3, 3, 5, 10:49]}
+
+
+@pytest.mark.parametrize("grouping", GROUPINGS)
+@pytest.mark.parametrize("kind", ["plain", "narrow", "once_firing", "low_rank", "repeated_images"])
+def test_groups_stay_within_a_fold_and_are_left_out_whole_to_choose_alpha(kind, grouping):
+    (x, responses), group = study(), GROUPINGS[grouping]
+    x_of_group, y_of_group = study(seed=1)[0][group], study(seed=2)[1]["a"][group]
+    x = LAYERS[kind](x + 2 * x_of_group, np.random.default_rng(1))
+    assert_literal(x, {"a": responses["a"] + 2 * y_of_group}, groups=list(map(str, group)))
+
+
+def test_copies_of_images_do_not_blur_the_validation_error_of_a_very_wide_layer():
+    (x, responses), group = study(), GROUPINGS["mostly_single"]
+    x, y = literal.standardize(x[group].astype(float)), torch.tensor(responses["a"]).double()
+    kernel = 1e4 * torch.tensor(x @ x.T)  # as of four million units
+    solver = KernelRidge(kernel, torch.arange(62) < 50, group)
+    errors = [solver.validation_errors(alpha, [y @ y.T]).item() for alpha in (1e-8, 1)]
+    assert errors[0] == pytest.approx(errors[1], rel=1e-3)
+
+
+def test_one_training_group_cannot_choose_alpha():
+    with pytest.raises(striate.InputError, match="only one group to train on"):
+        striate.score(*study(), "ridge", folds=2, groups=list("ab" * 31))
 
 
 @pytest.mark.parametrize("pattern", [0, 2.5, np.linspace(1, 2, 400)])

@@ -15,10 +15,15 @@ NEGLIGIBLE = 1e-5
 
 
 class KernelRidge:
-    """From a kernel (images × images) and a mask of the training images."""
+    """From a kernel (images × images), a mask of the training images, and each image's cluster.
 
-    def __init__(self, kernel: Tensor, training: Tensor) -> None:
-        self.training = training
+    A cluster is a group of images, or a single one. Validation leaves out one cluster at a time.
+    """
+
+    def __init__(self, kernel: Tensor, training: Tensor, cluster: np.ndarray) -> None:
+        self.training, self.cluster = training, cluster[training.numpy()]
+        self.sizes = np.bincount(self.cluster)[self.cluster]  # of each training image's cluster
+        self.groups = groups_by_size(self.cluster, self.sizes)
         centred = kernel[training][:, training]
         centred -= centred.mean(dim=0)
         centred -= centred.mean(dim=1, keepdim=True)
@@ -27,20 +32,23 @@ class KernelRidge:
         values, vectors = torch.linalg.eigh(centred.add_((2 * trace or 1) / len(centred)))
         values, self.vectors = values[:-1], vectors[:, :-1].contiguous()
         self.conditioning = (values[0] / values.mean()).item() if trace else 1
-        signal = values > 64 * torch.finfo(values.dtype).eps * trace
+        self.rounding = 64 * torch.finfo(values.dtype).eps * trace  # of an eigenvalue
+        signal = values > self.rounding
         self.values = values * signal
         self.test_coordinates = kernel[~training][:, training] @ self.vectors * signal
 
     def best_alphas(self, grams: list[Tensor]) -> list[float]:
-        """For each subject whose Y Yᵀ is in `grams`, the α with the least leave-one-out error."""
+        """For each subject whose Y Yᵀ is in `grams`, the α with the least validation error."""
         negligible = (NEGLIGIBLE * self.values[0].item() > ALPHAS).sum()
         alphas = [ALPHAS[0], *ALPHAS[max(negligible, 1) :]]
-        errors = torch.stack([self.leave_one_out_errors(alpha, grams) for alpha in alphas])
+        errors = torch.stack([self.validation_errors(alpha, grams) for alpha in alphas])
         return [alphas[choice] for choice in errors.argmin(dim=0)]
 
-    def leave_one_out_errors(self, alpha: float, grams: list[Tensor]) -> Tensor:
+    def validation_errors(self, alpha: float, grams: list[Tensor]) -> Tensor:
         """Each subject's squared error, summed over voxels."""
-        dtype = torch.float32 if self.conditioning >= WELL_CONDITIONED else torch.float64
+        # Solving for a group magnifies rounding by up to its size.
+        is_safe = self.conditioning >= WELL_CONDITIONED * self.sizes.max()
+        dtype = torch.float32 if is_safe else torch.float64
         # Both sides of the product are symmetric, so one triangle gives half the sum.
         lower = lower_gram(self.to_residuals(alpha, dtype).T).tril_()
         lower.diagonal().div_(2)
@@ -49,31 +57,40 @@ class KernelRidge:
         return torch.stack([2 * (gram.flatten() @ weights) for gram in grams])
 
     def to_residuals(self, alpha: float, dtype: torch.dtype) -> Tensor:
-        """From the training responses to their leave-one-out residuals.
+        """From the training responses to their residuals when their own cluster is left out.
 
-        With G = (K + αI)⁻¹, image i's is (G Y)ᵢ / Gᵢᵢ.
+        With G = (K + αI)⁻¹, those of cluster c are (G_cc)⁻¹ (G Y)_c: for one image, (G Y)ᵢ / Gᵢᵢ.
         """
-        inverse = self.inverse(alpha, dtype)
-        return inverse.div_(inverse.diagonal().clone()).T
+        # Copies of an image give eigenvalues of 0, whose inverses must not drown all the others.
+        shifted = (self.values + alpha).clamp_(min=self.rounding)
+        inverse = mirror(lower_gram((self.vectors * shifted.rsqrt()).to(dtype)))
+        residuals = inverse.div_(inverse.diagonal().clone()).T
+        for rows in self.groups:
+            own = residuals[rows[:, :, None], rows[:, None, :]]
+            residuals[rows] = torch.linalg.solve(own, residuals[rows])
+        return residuals
 
-    def inverse(self, alpha: float, dtype: torch.dtype) -> Tensor:
-        return mirror(lower_gram((self.vectors * (self.values + alpha).rsqrt()).to(dtype)))
-
-    def to_guesses(self, alpha: float, cluster: np.ndarray) -> Tensor:
+    def to_guesses(self, alpha: float) -> Tensor:
         """From the training responses to each one's prediction from the other clusters'.
 
         Their mean is left out. It falls as the cluster's own rises, which says nothing of a layer.
         """
-        inverse, sizes = self.inverse(alpha, torch.float64), np.bincount(cluster)
-        residuals = inverse / inverse.diagonal()[:, None]
-        for group in np.flatnonzero(sizes > 1):
-            rows = torch.as_tensor(cluster == group)
-            residuals[rows] = torch.linalg.lstsq(inverse[rows][:, rows], inverse[rows]).solution
-        guesses = residuals.neg_().sub_(torch.as_tensor(1 / (len(cluster) - sizes[cluster, None])))
-        return guesses.masked_fill_(torch.as_tensor(cluster[:, None] == cluster), 0).float()
+        to_mean = torch.as_tensor(1 / (len(self.cluster) - self.sizes[:, None]))
+        guesses = self.to_residuals(alpha, torch.float64).neg_().sub_(to_mean)
+        own = torch.as_tensor(self.cluster[:, None] == self.cluster)
+        return guesses.masked_fill_(own, 0).float().contiguous()
 
     def hat(self, alpha: float) -> Tensor:
         """From all images' responses to the test images' predictions, less the training mean."""
         hat = self.vectors.new_zeros(len(self.test_coordinates), len(self.training))
         hat[:, self.training] = self.test_coordinates / (self.values + alpha) @ self.vectors.T
         return hat
+
+
+def groups_by_size(cluster: np.ndarray, sizes: np.ndarray) -> list[Tensor]:
+    """The rows of the clusters of several images: groups × size, so that each size is one solve."""
+    order = np.argsort(cluster, kind="stable")
+    return [
+        torch.as_tensor(order[sizes[order] == size].reshape(-1, size))
+        for size in np.unique(sizes[sizes > 1])
+    ]

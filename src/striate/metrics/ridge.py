@@ -10,6 +10,7 @@ from torch import Tensor
 
 from striate.constancy import is_constant
 from striate.devices import parallel_map
+from striate.errors import InputError
 from striate.metrics.blocks import Layer, map_blocks
 from striate.metrics.brain import Brain
 from striate.metrics.comparisons import tau_b
@@ -56,6 +57,13 @@ class Scorer:
         )
         fold_of_row = torch.repeat_interleave(torch.tensor([len(fold) for fold in self.folds]))
         self.training = [fold_of_row != fold for fold in range(len(self.folds))]
+        self.cluster = brain.cluster[np.concatenate(self.folds)]
+        if sum(brain.fold_clusters) - max(brain.fold_clusters) < 2:
+            raise InputError(
+                "Ridge chooses its α by leaving out one group of stimuli at a time, but a fold "
+                "has only one group to train on. Use 3 groups and 3 folds or more, or leave out "
+                "the metrics ridge and rsa_ridge."
+            )
 
     def __call__(self, layer: Layer) -> dict[str, Result]:
         wide = layer.shape[1] > 2 * layer.shape[0]
@@ -77,7 +85,7 @@ class Scorer:
                 kernel += shares.pop(0)
         # The rest is small, and `eigh` on a GPU can fail on a kernel of low rank.
         folds = ((mirror(kernels.pop(0).cpu()), training) for training in self.training)
-        return list(parallel_map(lambda fold: KernelRidge(*fold), folds))
+        return list(parallel_map(lambda fold: KernelRidge(*fold, self.cluster), folds))
 
     def block_kernels(self, block: Tensor, first: int, dtype: torch.dtype) -> list[Tensor]:
         """For each fold, the inner products of all images over these units, standardised."""
@@ -99,11 +107,10 @@ class Scorer:
 
     def fit(self, ridge: KernelRidge, fold: int) -> list[Fit]:
         alphas = ridge.best_alphas([subject.gram for subject in self.subjects])
-        cluster = self.brain.cluster[np.concatenate(self.folds)][ridge.training.numpy()]
         fits = {}
         for alpha in set(alphas):
             hat = ridge.hat(alpha)
-            to_guesses = ridge.to_guesses(alpha, cluster) if self.brain.fold_intervals else None
+            to_guesses = ridge.to_guesses(alpha) if self.brain.fold_intervals else None
             for index in np.flatnonzero(np.equal(alphas, alpha)).tolist():
                 fits[index] = self.fit_subject(self.subjects[index], fold, alpha, hat, to_guesses)
         return [fits[index] for index in range(len(alphas))]
