@@ -159,12 +159,78 @@ def test_voxels_are_zscored_within_each_run_of_each_session():
         prepare(folder())
 
 
-def test_a_voxel_with_a_missing_value_or_no_variance_is_dropped():
+def test_a_voxel_is_dropped_only_if_it_is_constant_or_lacks_an_image(caplog):
     values = TRIALS.copy()
     values[3, 0], values[:, 2], values[5, 4] = np.nan, 7.5, np.inf
+    values[np.array(SHOWN) == "im7", 3] = np.nan
     table(values).to_csv("a.csv", index=False)
     responses = prepare(folder())
-    assert (responses.voxels.tolist(), responses.dropped) == ([1, 3], 3)
+    assert (responses.voxels.tolist(), responses.dropped) == ([0, 1, 4], 2)
+    expected = means(np.where(np.isinf(values), np.nan, values))[:, [0, 1, 4]]
+    np.testing.assert_allclose(responses.responses, expected, rtol=1e-6)
+    assert caplog.messages == [
+        "a, V1: scoring 3 of 5 voxels. Dropped: 1 without a valid trial of some image (im7), "
+        "1 constant over the images."
+    ]
+
+
+def test_runs_are_zscored_over_the_valid_trials():
+    values = TRIALS.copy()
+    values[[0, 1, 20], [0, 0, 3]] = values[7] = np.nan
+    table(values, run=np.arange(36) // 18).to_csv("a.csv", index=False)
+    runs = scipy.stats.zscore(values.reshape(2, 18, 5), axis=1, nan_policy="omit")
+    np.testing.assert_allclose(prepare(folder()).responses, means(runs.reshape(36, 5)), atol=1e-6)
+
+
+COUNTS = np.random.default_rng(3).poisson(4, TRIALS.shape)
+GAPS = np.eye(36, 5, dtype=bool)
+
+
+@pytest.mark.parametrize(
+    ("values", "marker"),
+    [(COUNTS, -1), (COUNTS / 0.3, -1), (COUNTS.astype("u1"), 255), (TRIALS, -999), (TRIALS, 9999)],
+)
+@pytest.mark.parametrize("name", ["a.csv", "a.npy"])
+def test_a_marker_for_no_data_is_never_averaged(values, marker, name):
+    marked = np.where(GAPS, marker, values)
+    np.save("a.npy", marked)
+    table(marked).to_csv("a.csv", index=False)
+    with pytest.raises(InputError, match=rf"{name}.* in 5 places.*`missing: {marker}`"):
+        prepare(folder(name, stimuli="trials.txt"))
+    responses = prepare(folder(name, stimuli="trials.txt", missing=marker))
+    np.testing.assert_allclose(responses.responses, means(np.where(GAPS, np.nan, values)), 1e-6)
+
+
+def test_there_may_be_several_markers_or_none():
+    marked = np.where(GAPS, -1, COUNTS)
+    table(marked).to_csv("a.csv", index=False)
+    np.testing.assert_allclose(prepare(folder(missing=[])).responses, means(marked), rtol=1e-6)
+    marked[30, 2] = -999
+    table(marked).to_csv("a.csv", index=False)
+    with pytest.raises(InputError, match=r"`missing: \[-999, -1\]`"):
+        prepare(folder(missing=-999))
+    expected = means(np.where(marked < 0, np.nan, marked))
+    np.testing.assert_allclose(prepare(folder(missing=[-999, -1])).responses, expected, rtol=1e-6)
+
+
+def test_counts_less_their_baseline_hold_no_marker():
+    table(COUNTS - 4).to_csv("a.csv", index=False)
+    np.testing.assert_allclose(prepare(folder()).responses, means(COUNTS - 4), atol=1e-6)
+
+
+def test_every_macaque_unit_is_kept(real_data):
+    root = real_data / "henaff2021"
+    ids = pd.read_csv(root / "stimuli.tsv", sep="\t")["stimulus"].tolist()
+    units = 0
+    for path in sorted(root.glob("counts/*.npz")):
+        counts = np.load(path)["counts"]
+        np.save("a.npy", np.concatenate(counts))
+        keys = {"images": f"{root}/images", "responses": "a.npy", "subjects": ["a"]}
+        data = Folder(**keys, stimuli=ids * len(counts), missing=-1)
+        found = data.responses("a", "V1", ids).responses
+        np.testing.assert_allclose(found, np.ma.masked_less(counts, 0).mean(axis=0), rtol=1e-6)
+        units += found.shape[1]
+    assert units == 360
 
 
 def test_groups_follow_the_stimuli_and_agree_between_subjects():

@@ -98,7 +98,8 @@ REFUSED = {
     "unknown first id": (BODY.replace("007", "cow", 1), "without an image: 'cow'"),
     "empty id": (with_cell("", column=0), "column 1 .* of line 4"),
     "no ids": (csv(FRAME.iloc[:, 1:]), "no column that clearly holds stimulus ids"),
-    "row without data": (CLEAN + "dog,,,,,,\n", "no responses in line 18"),
+    "unknown id without data": (CLEAN + "total,,,,,,\n", "without an image: 'total'"),
+    "gaps in a column of ratings": (csv(beside(r=[1, 2, 3, None] * 4), header=False), "whole num"),
     "unknown measure": (csv(beside(rt=VALUES[:, 0] ** 2)), r"no voxels: 2 \(rt\)"),
     "unnamed repeat": (csv(beside(r=[1, 2] * 8), header=False), "whole numbers"),
     "unnamed onset": (csv(beside(t=np.arange(16) * 2.5), header=False), "rise from row to row"),
@@ -119,6 +120,12 @@ def test_a_faulty_table_is_refused_with_its_cause(read, form):
 @pytest.mark.parametrize("cell", ["", "NA", "NaN", "#N/A"])
 def test_a_missing_value_is_nan(read, cell):
     assert np.argwhere(np.isnan(read(with_cell(cell))[1])).tolist() == [[2, 2]]
+
+
+def test_a_row_without_data_is_a_trial_that_is_not_valid(read):
+    trials, values = read(CLEAN + "dog,,,,,,\n")
+    assert trials.shown == [*IDS, "dog"]
+    np.testing.assert_array_equal(values, [*VALUES, [np.nan] * 6])
 
 
 def test_row_numbers_are_not_taken_for_numbered_images(read):

@@ -56,6 +56,7 @@ $defs:
       mask: *text
       stimuli: *stimuli
       intersect: { type: boolean }
+      missing: { type: [number, array], items: { type: number } }
   rdms:
     type: object
     additionalProperties: false

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from striate.datasets import nsd_layout
-from striate.datasets.responses import Responses, average_repeats
+from striate.datasets.responses import Responses, average_repeats, log_dropped
 from striate.errors import InputError, first_few, suggest
 from striate.images import read_image
 
@@ -69,6 +69,7 @@ class Algonauts2023:
         responses = average_repeats(means, stimuli, stimuli, voxels=vertices)
         if not len(responses.voxels):
             raise InputError(f"No vertex of {subject}'s {roi} has valid data. {UNPACK}")
+        log_dropped(responses, subject, roi)
         return responses
 
     def _folder(self, subject: str) -> Path:

@@ -46,8 +46,8 @@ def refuse_other_measures(
     values: np.ndarray, names: Sequence[str], columns: Sequence[str], path: Path
 ) -> None:
     """Finds columns of numbers that are no voxels, whatever they are called."""
-    varying = np.isfinite(values).all(axis=0) & (values != values[0]).any(axis=0)
-    whole = varying & (values == np.round(values)).all(axis=0)
+    varying = np.fmin.reduce(values) < np.fmax.reduce(values)  # these two pass over NaN
+    whole = varying & ((values == np.round(values)) | np.isnan(values)).all(axis=0)
     rises, falls = (values[1:] > values[:-1]).sum(axis=0), (values[1:] < values[:-1]).sum(axis=0)
     rising = varying & (rises > RISES_PER_FALL * np.maximum(falls, 1))
     numbered = np.array([bool(re.search(r"\d", name)) for name in names])

@@ -47,8 +47,6 @@ def read_numbers(rows: Iterable[Row], columns: Sequence[str], path: Path) -> np.
                     "voxel, remove it."
                 ) from None
             values = np.array(parsed)
-        if np.isnan(values).all():
-            raise InputError(f"{path} has no responses in line {row.line}. Remove the line.")
         numbers.append(values)
         for mark in ".,":
             if mark not in marks and mark in text:

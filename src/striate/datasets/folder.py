@@ -9,8 +9,9 @@ import numpy as np
 
 from striate.datasets import arrays, tables, volumes
 from striate.datasets.columns import refuse_other_measures
+from striate.datasets.missing import Missing, with_nan
 from striate.datasets.patterns import fill, locate, require_own_data, subject_names
-from striate.datasets.responses import Responses, average_repeats, zscore
+from striate.datasets.responses import Responses, average_repeats, log_dropped, zscore
 from striate.datasets.trials import Trials, read_response_table, read_trial_list
 from striate.errors import InputError, first_few
 from striate.images import list_images
@@ -31,9 +32,11 @@ class Folder:
         mask: str | None = None,
         stimuli: str | Sequence[object] | None = None,
         intersect: bool = False,
+        missing: Missing = None,
     ) -> None:
         self.images = locate(images)
         self.pattern, self.key, self.mask = responses, key, mask
+        self.missing = missing
         self.subject_names = subject_names(subjects)
         self.listing = None if stimuli == "intersect" else stimuli
         self.intersect = intersect or stimuli == "intersect"
@@ -59,11 +62,14 @@ class Folder:
     def responses(self, subject: str, roi: str, stimuli: Sequence[str]) -> Responses:
         trials, values, voxels = self._read(subject, roi, list(list_images(self.images)))
         found = _average(locate(self.pattern, subject, roi), trials, values, voxels, stimuli)
+        log_dropped(found, subject, roi)
         return found if self.mask is None else found.on_grid_of(locate(self.mask, subject, roi))
 
     def groups(self, roi: str, stimuli: Sequence[str]) -> list[str] | None:
         """All subjects agree on them, or `stimuli` would have objected."""
-        return self.responses(self.subject_names[0], roi, stimuli).groups
+        trials, _, _ = self._read(self.subject_names[0], roi, list(list_images(self.images)))
+        group_of = _groups([trials])
+        return [group_of[stimulus] for stimulus in stimuli] if group_of else None
 
     def _shared(self, seen: dict[str, set[str]], images: list[str]) -> set[str]:
         shared, shown = set.intersection(*seen.values()), set.union(*seen.values())
@@ -91,7 +97,7 @@ class Folder:
     def _read(
         self, subject: str, roi: str, known: list[str]
     ) -> tuple[Trials, np.ndarray, np.ndarray | None]:
-        """The trials, trials × voxels and, for a volume, the voxels' coordinates."""
+        """The trials, trials × voxels with NaN for no data, and a volume's voxels' coordinates."""
         path = locate(self.pattern, subject, roi)
         key = None if self.key is None else fill(self.key, subject, roi)
         name = path.name.lower()
@@ -102,11 +108,14 @@ class Folder:
             raise InputError(f"{path}: a NIfTI file takes a `mask` and no `key`, others no `mask`.")
         own = voxels = None
         if name.endswith(tables.SUFFIXES):
-            own, values = read_response_table(path, key, known, listed=self.listing is not None)
+            own, values = read_response_table(
+                path, key, known, listed=self.listing is not None, missing=self.missing
+            )
         elif self.mask is None:
-            values = _read_matrix(path, key)
+            values = _read_matrix(path, key, self.missing)
         else:
             values, voxels = volumes.read_volumes(path, locate(self.mask, subject, roi))
+            values = with_nan(values, self.missing, path)
         if self.listing is not None:
             listed = read_trial_list(self.listing, known, subject, roi)
             _check_shape(path, values.shape, listed)
@@ -119,10 +128,11 @@ class Folder:
         return own, values, voxels
 
 
-def _read_matrix(path: Path, key: str | None) -> np.ndarray:
+def _read_matrix(path: Path, key: str | None, missing: Missing) -> np.ndarray:
     values = arrays.read_array(path, key)
     if values.ndim != 2 or not values.size:
         raise InputError(f"{path} has the shape {values.shape}. Save it as trials × voxels.")
+    values = with_nan(values, missing, path)
     columns = [str(column + 1) for column in range(values.shape[1])]
     refuse_other_measures(values, [""] * len(columns), columns, path)
     return values
@@ -161,21 +171,15 @@ def _average(
     shown = set(trials.shown)
     if absent := [stimulus for stimulus in stimuli if stimulus not in shown]:
         raise InputError(f"{name} has no trials of {first_few(absent)}. Add their responses.")
-    finite = np.isfinite(values)
-    if not finite.all():
-        values = np.where(finite, values, np.nan)
     if trials.runs is not None:
         values = _zscore_runs(values, trials.runs, trials.source)
     group_of = _groups([trials])
     groups = [group_of[stimulus] for stimulus in stimuli] if group_of else None
-    keep = finite.all(axis=0)
-    responses = average_repeats(
-        values, trials.shown, stimuli, keep=keep, voxels=voxels, groups=groups
-    )
+    responses = average_repeats(values, trials.shown, stimuli, voxels=voxels, groups=groups)
     if not responses.responses.size:
         raise InputError(
-            f"{name} has no usable voxel: of {len(keep)}, {(~keep).sum()} have missing values and "
-            "the rest are constant over the images. Remove any trials without data."
+            f"{name} has no usable voxel: {responses.why_dropped}. If an image has no data, "
+            "remove its trials."
         )
     return responses
 

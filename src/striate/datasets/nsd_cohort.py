@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from striate.datasets import nsd_layout as layout
 from striate.datasets.nsd_files import Design, Shape, check_shape, read_design, read_volume
-from striate.datasets.responses import Responses, average_repeats, zscore
+from striate.datasets.responses import Responses, average_repeats, log_dropped, zscore
 from striate.errors import InputError, first_few
 from striate.images import read_image
 
@@ -103,6 +103,7 @@ class Cohort:
         )
         if not len(responses.voxels):
             raise InputError(f"No voxel of {subject}'s {roi} has valid data. Choose another ROI.")
+        log_dropped(responses, subject, roi)
         return responses.on_grid_of(self.source.path(layout.roi_key(subject)))
 
     @cached_property

@@ -1,5 +1,6 @@
 """One subject's responses in one ROI: from single trials to the matrix that is scored."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,6 +11,9 @@ import numpy as np
 
 from striate import storage
 from striate.constancy import is_constant
+from striate.errors import first_few
+
+log = logging.getLogger(__name__)
 
 OPTIONAL = ("ncsnr", "volume", "affine")
 
@@ -26,6 +30,7 @@ class Responses:
     groups: list[str] | None = None  # for each image; a group stays within one fold
     volume: np.ndarray | None = None  # the shape of the grid that (x, y, z) index
     affine: np.ndarray | None = None  # from (x, y, z) to millimetres
+    why_dropped: str = ""  # for the log; it is not saved
 
     def save(self, path: Path) -> None:
         with storage.create(path, "responses", self.stimuli) as file:
@@ -58,10 +63,17 @@ class Responses:
 
 
 def zscore(run: np.ndarray) -> np.ndarray:
-    """Each voxel of a run (trials × voxels) z-scored. One that is constant becomes NaN."""
+    """Each voxel of a run (trials × voxels) z-scored over its valid trials; NaN if constant."""
     run = np.asarray(run, dtype=np.float64, order="C")  # one order of summation for every format
-    constant = is_constant(run.min(axis=0), run.max(axis=0))
-    return (run - run.mean(axis=0)) / np.where(constant, np.nan, run.std(axis=0))
+    constant = is_constant(np.fmin.reduce(run), np.fmax.reduce(run))  # these two pass over NaN
+    centred = run - valid_mean(run)
+    return centred / np.where(constant, np.nan, np.sqrt(valid_mean(centred**2)))
+
+
+def valid_mean(trials: np.ndarray) -> np.ndarray:
+    """Each voxel's mean over its trials that are not NaN; NaN, without a warning, if none is."""
+    with np.errstate(invalid="ignore"):
+        return np.nansum(trials, axis=0, dtype=np.float64) / (~np.isnan(trials)).sum(axis=0)
 
 
 def usable_voxels(responses: np.ndarray) -> np.ndarray:
@@ -90,11 +102,7 @@ def average_repeats(
     row_of = {stimulus: row for row, stimulus in enumerate(stimuli)}
     rows = np.array([row_of.get(stimulus, -1) for stimulus in shown])
     trials, rows = trials[rows >= 0], rows[rows >= 0]
-    means = np.empty((len(stimuli), trials.shape[1]))
-    with np.errstate(invalid="ignore"):
-        for row in range(len(stimuli)):
-            repeats = trials[rows == row].astype(np.float64)
-            means[row] = np.nansum(repeats, axis=0) / (~np.isnan(repeats)).sum(axis=0)
+    means = np.array([valid_mean(trials[rows == row]) for row in range(len(stimuli))])
     kept = usable_voxels(means) & keep
     return Responses(
         stimuli=list(stimuli),
@@ -105,4 +113,27 @@ def average_repeats(
         dropped=int((~kept).sum()),
         ncsnr=None if ncsnr is None else ncsnr[kept],
         groups=groups,
+        why_dropped=causes(means, kept, stimuli),
     )
+
+
+def causes(means: np.ndarray, kept: np.ndarray, stimuli: Sequence[str]) -> str:
+    """Why voxels of images × voxels were not kept, in words."""
+    gaps, usable = ~np.isfinite(means), usable_voxels(means)
+    lacking, counts = gaps.any(axis=0), gaps.sum(axis=1)
+    worst = [stimuli[row] for row in np.argsort(-counts, kind="stable") if counts[row]]
+    dropped = {
+        f"without a valid trial of some image ({first_few(worst, 3)})": lacking,
+        "constant over the images": ~usable & ~lacking,
+        "less reliable than the config asks": usable & ~kept,
+    }
+    return ", ".join(f"{which.sum()} {cause}" for cause, which in dropped.items() if which.any())
+
+
+def log_dropped(responses: Responses, subject: str, roi: str) -> None:
+    if responses.why_dropped:
+        log.warning(
+            "%s, %s: scoring %d of %d voxels. Dropped: %s.",
+            *(subject, roi, len(responses.voxels), len(responses.voxels) + responses.dropped),
+            responses.why_dropped,
+        )

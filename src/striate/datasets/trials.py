@@ -10,6 +10,7 @@ import numpy as np
 from striate.datasets.columns import refuse_other_measures
 from striate.datasets.decimals import MISSING, read_numbers
 from striate.datasets.layout import Table
+from striate.datasets.missing import Missing, with_nan
 from striate.datasets.pairing import Stimuli, pair
 from striate.datasets.patterns import locate
 from striate.datasets.tables import Row, read_rows
@@ -56,7 +57,7 @@ def read_trial_list(
 
 
 def read_response_table(
-    path: Path, sheet: str | None, known: Sequence[str], *, listed: bool
+    path: Path, sheet: str | None, known: Sequence[str], *, listed: bool, missing: Missing = None
 ) -> tuple[Trials | None, np.ndarray]:
     """The trials, and trials × voxels. The table may lack ids if they are `listed` elsewhere."""
     table = Table(path, read_rows(path, sheet), Stimuli(known), of_ids=False)
@@ -77,7 +78,7 @@ def read_response_table(
             yield Row(line, [cells[column] for column in voxels])
 
     columns = [table.describe(column) for column in voxels]
-    values = read_numbers(voxel_cells(), columns, path)
+    values = with_nan(read_numbers(voxel_cells(), columns, path), missing, path)
     if id_column is None and {"run", "group"} & set(table.roles):
         raise InputError(f"{path} has no ids, so move its run and group columns to `stimuli`.")
     _refuse_pooled(table, labels)
