@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 import scipy.io
 from PIL import Image
-from scipy.spatial.distance import squareform
+from rsatoolbox.data import Dataset
+from rsatoolbox.rdm import RDMs, calc_rdm
+from scipy.spatial.distance import pdist, squareform
 
 from striate.datasets.rdms import Rdms
 from striate.datasets.stored_rdms import load_rdms, save_rdms
@@ -15,6 +17,7 @@ STIMULI = ["im1", "im2", "im3", "im10", "im11", "im20"]
 CONDENSED = np.random.default_rng(0).uniform(0.2, 1.8, size=(3, 15))
 SQUARE = np.array([squareform(pairs) for pairs in CONDENSED])
 ONE = SQUARE[0]
+SHUFFLED = ["im11", "im1", "im20", "im3", "im10", "im2"]
 
 
 @pytest.fixture(autouse=True)
@@ -27,8 +30,28 @@ def study(tmp_path, monkeypatch):
 
 def read(array, **keys):
     np.save("rdms.npy", array)
-    data = Rdms(images="images", rdms="rdms.npy", **keys)
+    return read_file("rdms.npy", **{"stimuli": "natural"} | keys)
+
+
+def read_file(name, **keys):
+    data = Rdms(images="images", rdms=name, **keys)
     return data.read("V1", list(data.stimuli(["V1"])))
+
+
+def rename_images(names):
+    for stimulus, name in zip(STIMULI, names, strict=True):
+        Path(f"images/{stimulus}.png").rename(f"images/{name}.png")
+
+
+def in_order(names):
+    """ONE, with its rows in the order of the names."""
+    rows = [STIMULI.index(name) for name in names]
+    return ONE[np.ix_(rows, rows)]
+
+
+def save_rsatoolbox(name="rdms.h5", names=SHUFFLED, **descriptors):
+    rdms = RDMs(in_order(names)[np.newaxis], pattern_descriptors=descriptors)
+    rdms.save(name, file_type="pkl" if name.endswith("pkl") else "hdf5", overwrite=True)
 
 
 @pytest.mark.parametrize(
@@ -60,6 +83,108 @@ def test_cross_validated_distances_may_be_negative():
     np.testing.assert_array_equal(read(rdm)["sub-01"], rdm)
 
 
+def test_an_order_is_asked_for_where_programs_sort_differently():
+    rdm = in_order(sorted(STIMULI))
+    with pytest.raises(InputError, match=r"natural` if 'im2' comes before 'im10'.*alphabetical"):
+        read(rdm, stimuli=None)
+    np.testing.assert_array_equal(read(rdm, stimuli="alphabetical")["sub-01"], ONE)
+    rename_images([f"im{number:02}" for number in range(7, 13)])
+    np.testing.assert_array_equal(read(ONE, stimuli=None)["sub-01"], ONE)
+
+
+@pytest.mark.parametrize(
+    ("pair", "unclear"),
+    [
+        (["Zebra", "ant"], [None, "natural", "alphabetical"]),
+        (["cat", "cat-big"], [None, "alphabetical"]),  # - sorts before the extension's dot
+        (["car_a", "cart"], [None, "alphabetical"]),
+    ],
+)
+def test_a_word_for_the_order_is_refused_where_it_has_two_meanings(pair, unclear):
+    rename_images(names := [*pair, "w", "x", "y", "z"])
+    for order in unclear:
+        with pytest.raises(InputError, match=r"lists the ids"):
+            read(ONE, stimuli=order)
+    np.testing.assert_array_equal(read(ONE, stimuli=names)["sub-01"], ONE)
+
+
+@pytest.mark.parametrize("form", [list, tuple, np.array, lambda names: np.array(names, object)])
+def test_rsatoolbox_names_the_rows(form):
+    files = form([f"stim/{name}.png" for name in SHUFFLED])
+    save_rsatoolbox(conds=files, category=list("aabbcc"), size=[5, 3, 9, 1, 2, 7])
+    for keys in {}, {"key": "dissimilarities"}, {"stimuli": SHUFFLED}:
+        np.testing.assert_array_equal(read_file("rdms.h5", **keys)["sub-01"], ONE)
+    with pytest.raises(InputError, match=r"names its rows itself.*Remove `stimuli`"):
+        read_file("rdms.h5", stimuli="natural")
+
+
+def test_an_rdm_that_rsatoolbox_computed_from_some_of_the_images(caplog):
+    patterns = np.random.default_rng(1).normal(size=(5, 9))
+    rows = [4, 0, 3, 2, 1]
+    data = Dataset(patterns[rows], obs_descriptors={"image": [STIMULI[row] for row in rows]})
+    calc_rdm(data, "correlation", descriptor="image").save("rdms.hdf5")
+    expected = squareform(pdist(patterns, "correlation"))
+    np.testing.assert_allclose(read_file("rdms.hdf5")["sub-01"], expected)
+    assert "left out: im20." in caplog.text
+
+
+def test_rsatoolbox_numbers_name_numbered_images_but_its_index_does_not():
+    rename_images(range(6))
+    save_rsatoolbox(conds=[STIMULI.index(name) for name in SHUFFLED])
+    np.testing.assert_array_equal(read_file("rdms.h5")["sub-01"], ONE)
+    save_rsatoolbox(names=STIMULI)
+    np.testing.assert_array_equal(read_file("rdms.h5")["sub-01"], ONE)
+
+
+@pytest.mark.parametrize(
+    ("descriptors", "cause"),
+    [
+        ({"conds": list("uvwxyz")}, "labels its rows u, v, w"),
+        ({"conds": [5, 1, 6, 3, 4, 2]}, "labels its rows 5, 1, 6"),
+        ({"conds": SHUFFLED, "other": STIMULI}, "disagree"),
+        ({}, "`stimuli: natural`"),
+    ],
+)
+def test_rsatoolbox_names_that_leave_a_doubt_need_a_list(descriptors, cause):
+    save_rsatoolbox(**descriptors)
+    with pytest.raises(InputError, match=cause):
+        read_file("rdms.h5")
+    np.testing.assert_array_equal(read_file("rdms.h5", stimuli=SHUFFLED)["sub-01"], ONE)
+
+
+def test_a_name_without_an_image_and_a_pickle_are_refused():
+    save_rsatoolbox(conds=[*SHUFFLED[:-1], "im99"])
+    with pytest.raises(InputError, match=r"`conds` in rdms\.h5 has ids without an image: 'im99'"):
+        read_file("rdms.h5", stimuli="natural")
+    save_rsatoolbox("rdms.pkl", conds=SHUFFLED)
+    with pytest.raises(InputError, match=r"pickle.*hdf5"):
+        read_file("rdms.pkl")
+
+
+def test_a_variable_beside_the_rdms_names_the_rows():
+    np.savez("a.npz", rdm=in_order(SHUFFLED), stimuli=SHUFFLED)
+    scipy.io.savemat("a.mat", {"rdm": in_order(SHUFFLED), "filenames": np.array(SHUFFLED, object)})
+    save_rdms(Path("a.h5"), SHUFFLED, {"me": in_order(SHUFFLED)})
+    for name, key in ("a.npz", "rdm"), ("a.mat", "rdm"), ("a.h5", "rdms"):
+        np.testing.assert_array_equal(read_file(name, key=key)["sub-01"], ONE)
+
+
+@pytest.mark.parametrize("array", [1 - CONDENSED[0], squareform(1 - CONDENSED[0])])
+def test_correlations_are_never_taken_for_distances(array):
+    with pytest.raises(InputError, match=r"`measure: similarity`.*`measure: dissimilarity`"):
+        read(array)
+    np.testing.assert_allclose(read(array, measure="similarity")["sub-01"], ONE)
+    np.testing.assert_allclose(
+        squareform(read(array, measure="dissimilarity")["sub-01"]), 1 - CONDENSED[0]
+    )
+
+
+@pytest.mark.parametrize("unit", [1e-20, 1, 100])
+def test_similarities_in_any_unit_keep_their_order(unit):
+    found = squareform(read((1 - ONE) * unit, measure="similarity")["sub-01"])
+    assert found.argsort().tolist() == CONDENSED[0].argsort().tolist()
+
+
 def test_listed_rows_are_put_into_the_order_of_the_stimuli(caplog):
     rows = [4, 0, 5, 2, 1]
     rdms = read(ONE[np.ix_(rows, rows)], stimuli=[f"{STIMULI[row]}.png" for row in rows])
@@ -84,6 +209,7 @@ def test_each_subject_may_have_a_file_and_an_order():
     ("array", "keys", "cause"),
     [
         (1 - ONE, {}, "similarities"),
+        (1 - ONE, {"measure": "dissimilarity"}, "similarities"),
         (np.triu(1 - ONE), {}, "similarities"),
         (ONE + np.triu(ONE), {}, "not symmetric for im1–im2"),
         (np.where(ONE[0, 3] == ONE, np.nan, ONE), {}, "NaN or infinite for im1–im10"),

@@ -68,6 +68,7 @@ $defs:
       key: *text
       subjects: *subjects
       stimuli: *stimuli
+      measure: { enum: [dissimilarity, similarity] }
 
   # An entry of `zoo`, after it is merged with the one that it patches or is `like`.
   model:

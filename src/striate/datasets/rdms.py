@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from striate.constancy import is_constant
+from striate.datasets import rdm_order
 from striate.datasets.arrays import read_array
 from striate.datasets.patterns import (
     fill,
@@ -22,6 +23,7 @@ from striate.images import list_images
 log = logging.getLogger(__name__)
 
 ROUNDING = 1e-4  # of the largest dissimilarity
+PICKLES = (".pkl", ".pickle")
 
 
 class Rdms:
@@ -35,9 +37,11 @@ class Rdms:
         key: str | None = None,
         subjects: Sequence[object] | None = None,
         stimuli: str | Sequence[object] | None = None,
+        measure: str | None = None,
     ) -> None:
         self.images = locate(images)
         self.pattern, self.key, self.listing = rdms, key, stimuli
+        self.measure = measure
         self.subjects = None if subjects is None else subject_names(subjects)
         self.is_per_subject = "{subject}" in f"{rdms} {key}"
         if self.is_per_subject and subjects is None:
@@ -47,13 +51,13 @@ class Rdms:
         """The images to score. Reads every file, so that a bad one stops the run at its start."""
         require_own_data("roi", rois, rdms=self.pattern, key=self.key)
         images = list_images(self.images)
-        shown = set(self._order(self.subjects[0] if self.subjects else "", rois[0]))
+        shown = set(self._order(self.subjects[0] if self.subjects else "{subject}", rois[0]))
         stimuli = {stimulus: path for stimulus, path in images.items() if stimulus in shown}
         for roi in rois:
             self.read(roi, list(stimuli))
         if unseen := [stimulus for stimulus in images if stimulus not in shown]:
             log.warning(
-                "%d of the %d images in %s are not in `stimuli` and are left out: %s.",
+                "%d of the %d images in %s have no row in the RDMs and are left out: %s.",
                 *(len(unseen), len(images), self.images, first_few(unseen)),
             )
         return stimuli
@@ -67,8 +71,7 @@ class Rdms:
     def _read_file(
         self, subject: str, roi: str, stimuli: Sequence[str], names: list[str] | None
     ) -> dict[str, np.ndarray]:
-        path, order = locate(self.pattern, subject, roi), self._order(subject, roi)
-        key = None if self.key is None else fill(self.key, subject, roi)
+        (path, key), order = self._place(subject, roi), self._order(subject, roi)
         source = f"{path} ({key})" if key else str(path)
         row_of = {stimulus: row for row, stimulus in enumerate(order)}
         if absent := [stimulus for stimulus in stimuli if stimulus not in row_of]:
@@ -81,21 +84,55 @@ class Rdms:
                 "Give `subjects` one name for each RDM."
             )
         rows = [row_of[stimulus] for stimulus in stimuli]
-        return {
-            name: _square(rdm, order, f"The RDM of {name} in {source}")[np.ix_(rows, rows)]
-            for name, rdm in zip(names, stack, strict=True)
-        }
+        rdms = {}
+        for name, rdm in zip(names, stack, strict=True):
+            square = _square(rdm, order, self.measure, f"The RDM of {name} in {source}")
+            rdms[name] = square[np.ix_(rows, rows)]
+        return rdms
+
+    def _place(self, subject: str, roi: str) -> tuple[Path, str | None]:
+        """The file, and the RDMs' key in it."""
+        path = locate(self.pattern, subject, roi)
+        if path.suffix.lower() in PICKLES:
+            raise InputError(
+                f"{path} is a pickle, which can run any code when it is read. Save the RDMs as "
+                '.npy or, in rsatoolbox, with rdms.save("rdms.h5", file_type="hdf5").'
+            )
+        if self.key is not None:
+            return path, fill(self.key, subject, roi)
+        return path, rdm_order.RSATOOLBOX_RDMS if rdm_order.is_rsatoolbox(path) else None
 
     def _order(self, subject: str, roi: str) -> list[str]:
-        known = list(list_images(self.images))
+        """Each row's stimulus, by the config and by the file's own labels, which must agree."""
+        images, (path, key) = list_images(self.images), self._place(subject, roi)
+        labels = rdm_order.row_labels(path, key)
+        named = rdm_order.named_orders(labels, list(images), path)
+        if self.listing is None and not named:
+            rdm_order.refuse_unknown_labels(labels, path)
+            return rdm_order.sorted_stimuli(images, None, path)
         if self.listing is None:
-            return known
-        listed = read_trial_list(self.listing, known, subject, roi)
-        if twice := repeated(listed.shown):
+            if any(order != named[0] for order in named):
+                raise InputError(
+                    f"{path} names its rows in several ways ({first_few(labels)}), which disagree. "
+                    + rdm_order.LIST_THEM
+                )
+            source, order = str(path), named[0]
+        elif isinstance(self.listing, str) and self.listing in rdm_order.ORDERS:
+            source = f"`stimuli: {self.listing}`"
+            order = rdm_order.sorted_stimuli(images, self.listing, path)
+        else:
+            listed = read_trial_list(self.listing, list(images), subject, roi)
+            source, order = listed.source, listed.shown
+        if twice := repeated(order):
             raise InputError(
-                f"{listed.source} repeats {first_few(twice)}. An RDM has one row per stimulus."
+                f"{source} repeats {first_few(twice)}. An RDM has one row per stimulus."
             )
-        return listed.shown
+        if named and order not in named:
+            raise InputError(
+                f"{path} names its rows itself ({first_few(named[0], 3)}), and {source} disagrees. "
+                "Remove `stimuli`."
+            )
+        return order
 
 
 def _stack(array: np.ndarray, count: int, source: str) -> np.ndarray:
@@ -123,8 +160,8 @@ def _stack(array: np.ndarray, count: int, source: str) -> np.ndarray:
     return readings[0]
 
 
-def _square(rdm: np.ndarray, stimuli: list[str], name: str) -> np.ndarray:
-    """The symmetric matrix with a zero diagonal."""
+def _square(rdm: np.ndarray, stimuli: list[str], measure: str | None, name: str) -> np.ndarray:
+    """The symmetric matrix of dissimilarities, with a zero diagonal."""
     rows, columns = np.triu_indices(len(stimuli), k=1)  # the order of scipy's and MATLAB's pdist
     rdm = rdm.astype(np.float64)
     upper, lower = (rdm, rdm) if rdm.ndim == 1 else (rdm[rows, columns], rdm[columns, rows])
@@ -143,10 +180,20 @@ def _square(rdm: np.ndarray, stimuli: list[str], name: str) -> np.ndarray:
         raise InputError(
             f"{name} is not symmetric for {pairs(uneven)}. Save the mean of it and its transpose."
         )
-    if rdm.ndim == 2 and np.median(np.diag(rdm)) > max(np.median(upper), rounding):
+    within_one = np.abs(upper).max() <= 1 + ROUNDING
+    if measure == "similarity":
+        # Correlations give the usual 1 − r. Tiny values would be lost in the rounding of that.
+        upper = (1 if within_one and np.ptp(upper) > ROUNDING else upper.max()) - upper
+    elif rdm.ndim == 2 and np.median(np.diag(rdm)) > max(np.median(upper), rounding):
         raise InputError(
             f"{name} is largest on its diagonal, so it holds similarities. "
-            "Save dissimilarities, such as 1 − r."
+            "Set `measure: similarity`."
+        )
+    elif measure is None and within_one and upper.min() < -rounding:
+        raise InputError(
+            f"{name} runs from {upper.min():.2g} to {upper.max():.2g}, as correlations do. Set "
+            "`measure: similarity` if larger values mean more alike, or `measure: dissimilarity` "
+            "if they are distances, which may be negative when cross-validated."
         )
     square = np.zeros((len(stimuli), len(stimuli)))
     square[rows, columns] = square[columns, rows] = upper
