@@ -147,6 +147,19 @@ def test_a_killed_training_goes_on_to_the_same_result(tmp_path, monkeypatch, req
     assert train(replace(chosen, seed=1), tmp_path, key="seed")["curve"] != whole["curve"]
 
 
+@pytest.mark.parametrize("run", ["hmax", "enn"])
+def test_what_is_recorded_as_float32_is_not_computed_in_tf32(tmp_path, monkeypatch, run):
+    seen, render = set(), digits.render
+
+    def watched(*arguments):
+        seen.add(torch.backends.cudnn.conv.fp32_precision)
+        return render(*arguments)
+
+    monkeypatch.setattr(digits, "render", watched)
+    train(setup(run), tmp_path)
+    assert seen == {"ieee"}
+
+
 def test_a_damaged_checkpoint_is_named(tmp_path):
     (tmp_path / "checkpoint").write_bytes(b"PK")
     with pytest.raises(InputError, match=r"checkpoint is missing or damaged\. Delete it"):

@@ -15,6 +15,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from striate.devices import full_precision
 from striate.errors import InputError
 from striate.products import quickest_dtype
 from striate.progress import progress
@@ -38,7 +39,7 @@ def train(
 
     A checkpoint counts only if it has the same `key`, which names all that training depends on.
     """
-    with torch.random.fork_rng([device] if device.type == "cuda" else []):
+    with full_precision(), torch.random.fork_rng([device] if device.type == "cuda" else []):
         torch.manual_seed(setup.seed)
         network = build(setup).to(device)
         if setup.architecture == "hmax":
