@@ -1,6 +1,6 @@
 """CHMAX's 17-level inference against a plain loop over whole levels, in float32.
 
-    python benchmarks/chmax.py [--repeats 2]
+    python benchmarks/chmax.py [--repeats 2] [--device cuda]
 
 Each form runs at each batch size that could be its best; the quickest counts. The weights are
 random, which does not change the arithmetic.
@@ -22,6 +22,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import literal_chmax as literal
 
 BATCH_SIZES = {"cpu": (4, 32), "paper": (1, 2)}
+GPU_BATCH_SIZES = (48, 192)
 
 
 def in_batches(function, images, batch_size):
@@ -36,17 +37,20 @@ def quickest(function, images, batch_sizes, repeats):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=2)
-    repeats = parser.parse_args().repeats
+    parser.add_argument("--device", default="cpu")
+    options = parser.parse_args()
+    repeats, device = options.repeats, options.device
     torch.manual_seed(0)
-    print(f"{torch.get_num_threads()} threads; ms per image")
+    print(f"{torch.get_num_threads()} threads, on {device}; ms per image")
     print("| preset | Striate | plain loop | ratio | largest difference |\n|---|---|---|---|---|")
     for preset, sizes in BATCH_SIZES.items():
-        model = Chmax(**PRESETS[preset]["chmax"]["network"]).eval()
-        images = torch.rand(max(sizes), 1, *[PRESETS[preset]["canvas"]] * 2)
+        sizes = sizes if device == "cpu" else GPU_BATCH_SIZES
+        model = Chmax(**PRESETS[preset]["chmax"]["network"]).to(device).eval()
+        images = torch.rand(max(sizes), 1, *[PRESETS[preset]["canvas"]] * 2).to(device)
         fast, found = quickest(model.bands, images, sizes, repeats)
         plain, expected = quickest(partial(literal.bands, model), images, sizes, repeats)
         torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
-        times = " | ".join(f"{1000 * seconds / len(images):.1f}" for seconds in (fast, plain))
+        times = " | ".join(f"{1000 * seconds / len(images):.3g}" for seconds in (fast, plain))
         print(
             f"| `{preset}` | {times} | {plain / fast:.1f}× | {(found - expected).abs().max():.0e} |"
         )

@@ -1,6 +1,6 @@
 """HMAX against its direct `conv2d` form, on photographs of 224 px.
 
-    python benchmarks/hmax.py [--images 32] [--repeats 2]
+    python benchmarks/hmax.py [--images 32] [--repeats 2] [--device cuda]
 
 The direct form runs at each batch size that could be its best; the quickest counts.
 Both forms give the whole `c2` and the `s2` layer. Striate's time for `c1` includes the `s1` layer.
@@ -51,7 +51,7 @@ def direct_c2(c1, dictionary, batch_size):
     return torch.cat([flat(c2(bands, each) for each in dictionary) for bands in batches])
 
 
-def race(name, target, ours, direct, repeats):
+def race(name, ours, direct, repeats):
     seconds, result = best_time(ours, repeats)
     print(f"{name}\n  {'striate':24}{len(result) / seconds:7.1f} images/s")
     times = []
@@ -61,22 +61,25 @@ def race(name, target, ours, direct, repeats):
         label, difference = f"direct, batches of {batch_size}", (result - expected).abs().max()
         speeds = f"{len(result) / theirs:7.1f} images/s{theirs / seconds:6.1f}×"
         print(f"  {label:24}{speeds}  differs by {difference:.0e}")
-    print(f"  {min(times) / seconds:.1f}× as fast as the quickest (target {target}×)")
+    print(f"  {min(times) / seconds:.2g}× as fast as the quickest")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--images", type=int, default=32)
     parser.add_argument("--repeats", type=int, default=2)
+    parser.add_argument("--device", default="cpu")
     arguments = parser.parse_args()
     images, repeats = photographs(FOR_THE_DEMO, arguments.images), arguments.repeats
     model = Hmax()
     model.learn(photographs(FOR_LEARNING, 12))
+    model, images = model.to(arguments.device), images.to(arguments.device)
     c1 = model.run_to_c1(images)
-    print(f"{len(images)} images, 8 × 400 prototypes, {torch.get_num_threads()} threads")
-    race("c1", 5, lambda: flat(model.run_to_c1(images)), partial(direct_c1, images), repeats)
+    threads = torch.get_num_threads()
+    print(f"{len(images)} images, 8 × 400 prototypes, {threads} threads, on {images.device}")
+    race("c1", lambda: flat(model.run_to_c1(images)), partial(direct_c1, images), repeats)
     direct = partial(direct_c2, c1, model.dictionary)
-    race("S2 with C2", 2, lambda: model.run_from_c1(c1), direct, repeats)
+    race("S2 with C2", lambda: model.run_from_c1(c1), direct, repeats)
     seconds, _ = best_time(partial(model, images), repeats)
     print(f"whole model\n  {'striate':24}{len(images) / seconds:7.1f} images/s")
 

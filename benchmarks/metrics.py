@@ -135,6 +135,8 @@ def main():
     for units in options.units:
         x, responses = study(options.images, units)
         print(f"\n{len(x)} images × {units} units, on {options.device}")
+        if options.device != "cpu":
+            torch.cuda.reset_peak_memory_stats()
         contests = races(options.device, options.one_setting)
         ours = {
             metrics: best_time(
@@ -145,15 +147,17 @@ def main():
             if metrics[0] in (options.only or metrics)
         }
         print(f"peak memory so far, the input included: {peak_memory() / 1000:.1f} GB")
+        if options.device != "cpu":
+            print(f"and on the GPU: {torch.cuda.max_memory_allocated() / 1e9:.1f} GB")
         for metrics, (seconds, table) in ours.items():
             means = table.groupby("metric", sort=False).score.mean().to_numpy()
-            print(f"{' + '.join(metrics)}\n  {'striate':24}{seconds:7.2f} s{'':9}{means.round(4)}")
+            print(f"{' + '.join(metrics)}\n  {'striate':24}{seconds:7.3f} s{'':9}{means.round(4)}")
             for name, peer in contests[metrics].items() if options.peer_folds else []:
                 theirs, means = best_time(
                     partial(peer, x, responses, options.device, options.peer_folds), options.repeats
                 )
                 theirs *= 1 if metrics == ("rsa",) else 5 / options.peer_folds
-                print(f"  {name:24}{theirs:7.2f} s{theirs / seconds:6.1f}×  {np.round(means, 4)}")
+                print(f"  {name:24}{theirs:7.3f} s{theirs / seconds:6.1f}×  {np.round(means, 4)}")
 
 
 if __name__ == "__main__":

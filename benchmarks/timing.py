@@ -4,14 +4,23 @@ import resource
 import sys
 import time
 
+import torch
+
+
+def now():
+    """A GPU's work goes on after the call that asks for it, so this waits for its end."""
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()
+    return time.perf_counter()
+
 
 def best_time(function, repeats=3):
     """The least wall time in seconds over `repeats` calls, and the last call's result."""
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = now()
         result = function()
-        times.append(time.perf_counter() - start)
+        times.append(now() - start)
     return min(times), result
 
 

@@ -1,6 +1,6 @@
 """ResNet-50, every block and all four metrics, from image files to scores.tsv at NSD's size.
 
-    python benchmarks/workflow.py [--cores 2] [--device cuda]
+    python benchmarks/workflow.py [--cores 2] [--device cuda] [--untrained]
 
 The images are crops of photographs and the voxels are noise. It needs 15 GB of temporary files.
 """
@@ -31,9 +31,11 @@ from striate.project import ROOT
 
 IMAGES, FOLDS = 515, 5
 MODEL = "resnet50"
+# timm would start every residual branch at 0, and a block would then only copy the one before.
+UNTRAINED = {"pretrained": False, "args": {"zero_init_last": False}}
 
 
-def write_study(folder, device):
+def write_study(folder, device, changes):
     (folder / "images").mkdir()
     stimuli = {}
     for number, image in enumerate(crops(FOR_THE_DEMO, IMAGES, 425)):
@@ -45,7 +47,7 @@ def write_study(folder, device):
     data = {"kind": "folder", "images": "images", "responses": "{subject}.npy", "note": "noise"}
     data |= {"subjects": list(range(len(VOXELS))), "stimuli": list(stimuli)}
     config = {"dataset": "bench", "datasets": {"bench": data}, "device": device}
-    config |= {"models": [MODEL], "reference": None}
+    config |= {"models": [MODEL], "zoo": {MODEL: changes}, "reference": None}
     config |= {"metrics": ["rsa", "match_units", "match_voxels", "ridge"]}
     (folder / "striate.yaml").write_text(yaml.safe_dump(config))
     return stimuli
@@ -76,9 +78,9 @@ def bare_forward(module, device):
     return counter.get_total_flops(), max(rates)
 
 
-def extraction_rate(folder, stimuli, layers, device):
+def extraction_rate(folder, stimuli, changes, device):
     """Images/s with decoding and HDF5 writes, and with loading the model."""
-    recipe = recipe_of({"like": MODEL, "layers": layers})
+    recipe = recipe_of({"like": MODEL, **changes})
     weights, path = folder / f"resources/weights/{MODEL}.pt", folder / "again.h5"
     settings = {"crop": "none", "degrees": None, "device": device, "batch_size": 32}
     extract = partial(caching.extract, recipe, weights, stimuli, path, {}, **settings)
@@ -98,16 +100,19 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cores", type=int, default=2)
     parser.add_argument("--device", default="cpu")
+    parser.add_argument("--untrained", action="store_true", help="needs no download")
     options = parser.parse_args()
+    changes = UNTRAINED if options.untrained else {}
     torch.set_num_threads(options.cores)
-    flop, bare = bare_forward(loading.obtain(recipe_of(MODEL))[0].module, options.device)
+    model, _ = loading.obtain(recipe_of({"like": MODEL, **changes}))
+    flop, bare = bare_forward(model.module, options.device)
     rates = product_rates(options.device)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        stimuli = write_study(folder, options.device)
+        stimuli = write_study(folder, options.device, changes)
         command = [sys.executable, "-m", "snakemake", "--snakefile", ROOT / "Snakefile"]
-        command += ["--cores", str(options.cores), "results/bench/V1/scores.tsv"]
-        run = partial(subprocess.run, command, cwd=folder, check=True, capture_output=True)
+        command += ["--cores", str(options.cores), "results/bench/V1/scores.tsv", "--quiet"]
+        run = partial(subprocess.run, command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
         seconds, _ = best_time(run, 1)
 
         units = sum(read_record(folder / f"resources/weights/{MODEL}.json")["units"].values())
@@ -124,7 +129,7 @@ def main():
         (folder / f"results/bench/activations/{MODEL}.h5").unlink()
         print(f"bare forward pass: {bare:.1f} images/s")
         for label, layers in {"the last stage": ["layer4", "fc"], "every block": None}.items():
-            rate = extraction_rate(folder, stimuli, layers, options.device)
+            rate = extraction_rate(folder, stimuli, changes | {"layers": layers}, options.device)
             print(f"  extracting {label}: {rate:.1f} images/s, {rate / bare:.0%}")
         (folder / "again.h5").unlink()
         rate = write_rate(folder / "plain", 4 * IMAGES * units)
