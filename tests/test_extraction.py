@@ -13,10 +13,11 @@ from torch._subclasses import FakeTensorMode
 
 import striate
 from striate import InputError
-from striate.extraction import capture, running
+from striate.extraction import running
 from striate.images import read_image
 from striate.models import loading
 from striate.models.default_layers import choose_layers
+from striate.models.layers import capture
 from striate.models.preprocessing import Preprocessing
 from striate.models.recipe import Recipe
 from striate.photographs import FOR_THE_DEMO, crops
@@ -203,10 +204,38 @@ def test_other_architectures_give_each_block_and_little_else(name, block, count)
     assert count + 2 <= len(layers) <= count + 6
 
 
+@pytest.mark.parametrize(
+    ("step", "is_new"),
+    [
+        (torch.abs, True),
+        (torch.neg, True),
+        (lambda x: x.sort(dim=1).values, True),  # the same numbers, but in other units
+        (lambda x: x.clamp(max=1.5), True),  # nothing on inputs from 0 to 1
+        (lambda x: x.flatten(1), False),
+        (lambda x: x.permute(0, 2, 3, 1), False),
+        (lambda x: x.transpose(0, 1), False),
+        (lambda x: x.double(), False),
+    ],
+)
+def test_a_layer_is_a_repeat_only_if_it_holds_the_same_units(folder, step, is_new):
+    model = nn.Sequential(nn.AvgPool2d(2), Function(step))
+    found = striate.activations(model, folder, transform=Preprocessing(size=32, resize=32))
+    assert list(found) == (["0", "1"] if is_new else ["0"])
+
+
+def test_a_placeholder_shows_a_step_that_is_no_module(folder):
+    class ComplexCells(nn.Sequential):
+        def forward(self, images):
+            return self[3](self[2](self[1](self[0](images).abs())))
+
+    model = ComplexCells(nn.Conv2d(3, 4, 3), nn.Identity(), nn.Identity(), nn.AvgPool2d(2))
+    assert list(striate.activations(model, folder, transform=VIEW)) == ["0", "1", "3"]
+
+
 def test_nothing_leaves_the_device_before_it_is_stored():
     with torch.no_grad():
         model = nn.Sequential(nn.Conv2d(3, 4, 3), nn.ReLU()).eval()
-        layers = choose_layers(model, torch.empty(3, 8, 8), None)
+        layers = choose_layers(model, VIEW.extremes(), None)
         with FakeTensorMode():
             model[0].weight = nn.Parameter(torch.empty(4, 3, 3, 3, device="cuda"), False)
             model[0].bias = None

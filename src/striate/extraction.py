@@ -1,9 +1,10 @@
 """Running a model over images, a batch at a time, and keeping its layers' outputs."""
 
 import logging
+import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,10 @@ from torch import Tensor, nn
 from striate.devices import choose_device, full_precision, parallel_map
 from striate.errors import InputError
 from striate.models.default_layers import choose_layers
-from striate.models.hooks import Call, run, watching
-from striate.models.layers import Layer
+from striate.models.independence import check_independence
+from striate.models.layers import capture
 from striate.progress import progress
+from striate.randomness import seeded
 
 log = logging.getLogger(__name__)
 
@@ -30,20 +32,14 @@ def running(module: nn.Module, device: str) -> Iterator[torch.device]:
     target = choose_device(device)
     modes = {each: each.training for each in module.modules()}
     home = next((each.device for each in (*module.parameters(), *module.buffers())), None)
-    gpus = [target] if target.type == "cuda" else []
     try:
-        with torch.no_grad(), full_precision(), torch.random.fork_rng(gpus):
-            torch.manual_seed(0)
+        with torch.no_grad(), full_precision(), seeded(0, target):
             module.to(target).eval()
             yield target
     finally:
         module.to(home or "cpu")
         for each, mode in modes.items():
             each.training = mode
-
-
-class Finished(BaseException):
-    """Ends a forward pass after the last layer wanted. No `except Exception` in it can object."""
 
 
 class Extraction:
@@ -57,7 +53,11 @@ class Extraction:
         batch_size: int,
     ) -> None:
         self.module, self.transform, self.paths, self.device = module, transform, paths, device
-        self.layers = choose_layers(module, self.batch(paths[:1])[0], patterns)
+        # Not one of the images, if it can be helped, so that all data sets get the same layers.
+        extremes = getattr(transform, "extremes", None)
+        example = extremes().to(device) if extremes else self.batch(paths[:1])[0]
+        self.layers = choose_layers(module, example, patterns)
+        self.noisy = check_independence(module, self.layers, example)
         fitting = BATCH_BYTES // (4 * sum(layer.units for layer in self.layers))
         fitting = min(fitting, CPU_BATCH_SIZE) if device.type == "cpu" else fitting
         self.batch_size = max(min(batch_size, fitting), 1)
@@ -68,11 +68,21 @@ class Extraction:
         images = parallel_map(lambda path: self.transform(read_image(Path(path))), paths)
         return torch.stack(list(images)).to(self.device)
 
+    def respond(self, images: Tensor) -> dict[str, Tensor]:
+        """A noisy model sees one image at a time, and its noise is seeded by that one's pixels."""
+        if not self.noisy:
+            return capture(self.module, self.layers, images)
+        responses = []
+        for image in images:
+            with seeded(zlib.crc32(image.float().cpu().numpy().tobytes()), self.device):
+                responses.append(capture(self.module, self.layers, image[None]))
+        return {name: torch.cat([each[name] for each in responses]) for name in responses[0]}
+
     def batches(self) -> Iterator[tuple[slice, dict[str, Tensor]]]:
         start = 0
         while paths := self.paths[start : start + self.batch_size]:
             try:
-                captured = capture(self.module, self.layers, self.batch(paths))
+                captured = self.respond(self.batch(paths))
             except torch.OutOfMemoryError:
                 self.shrink(len(paths))
                 continue
@@ -103,22 +113,3 @@ class Extraction:
             raise InputError("One image needs more than the GPU's memory. Set `device: cpu`.")
         self.batch_size = failed // 2
         log.warning("Out of GPU memory. Going on with batches of %d.", self.batch_size)
-
-
-def capture(module: nn.Module, layers: Sequence[Layer], images: Tensor) -> dict[str, Tensor]:
-    waiting, captured = {layer.call: layer for layer in layers}, {}
-
-    def see(call: Call, output: Tensor) -> None:
-        if layer := waiting.pop(call, None):
-            if output.numel() != len(images) * layer.units:
-                raise InputError(f"Layer '{layer.name}' changes size from image to image.")
-            captured[layer.name] = layer.rows(output, len(images))
-        if not waiting:
-            raise Finished
-
-    with watching({layer.path: layer.module for layer in layers}, see), suppress(Finished):
-        run(module, images)
-    if waiting:
-        name = next(iter(waiting.values())).name
-        raise InputError(f"Layer '{name}' runs for some images only. Leave it out of `layers`.")
-    return captured

@@ -4,7 +4,6 @@ A network of repeated blocks gives its stem, every block's output and its head. 
 gives every convolution, activation, pooling and linear layer.
 """
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 
@@ -38,9 +37,11 @@ def default_layers(model: nn.Module, layers: Sequence[Layer]) -> list[Layer]:
         bare_norm = is_norm(module) and is_leaf(module)
         if isinstance(module, nn.modules.dropout._DropoutNd) or (bare_norm and not blocks):
             continue
-        # A placeholder counts only where it shows a pooling that is not a module.
+        # A placeholder counts where it shows a step that is no module. Among blocks, only pooling.
         if isinstance(module, nn.Identity) and chosen and layer.units >= chosen[-1].units:
-            continue
+            shows_a_step = not blocks and not repeats(layer, visible[: visible.index(layer)])
+            if not shows_a_step:
+                continue
         # Of a stem's convolution, normalisation and activation, only the last counts.
         unfinished = following and (is_norm(following.module) or is_activation(following.module))
         if blocks and unfinished and is_leaf(module):
@@ -78,10 +79,9 @@ def above(path: str) -> list[str]:
 
 
 def repeats(layer: Layer, earlier: Sequence[Layer]) -> bool:
-    """Whether it only passes on, or reshapes, a layer already chosen."""
+    """Whether it only passes on, or reshapes, an earlier layer."""
     return any(
-        other.units == layer.units and math.isclose(other.fingerprint, layer.fingerprint)
-        for other in earlier
+        (other.units, other.fingerprint) == (layer.units, layer.fingerprint) for other in earlier
     )
 
 

@@ -11,10 +11,12 @@ from torch import nn
 from striate.errors import InputError, first_few
 from striate.models import checkpoints
 from striate.models.default_layers import choose_layers
+from striate.models.independence import check_independence
 from striate.models.layers import Layer, trace
 from striate.models.preprocessing import Preprocessing
 from striate.models.recipe import Recipe
 from striate.photographs import FOR_LEARNING, crops
+from striate.randomness import seeded
 
 HUBS = ("timm", "torchvision", "open_clip", "transformers")
 LEARNING_IMAGES = 100
@@ -34,10 +36,13 @@ class Model:
         return self.preprocessing.zoomed(degrees / own if degrees and own else 1)
 
     def layers(self, every: bool = False) -> list[Layer]:
-        example = torch.empty(3, self.preprocessing.size, self.preprocessing.size)
+        """Those to be scored, once they have been checked, or else all that can be chosen."""
+        example = self.preprocessing.extremes()
         if every:
             return trace(self.module, example)
-        return choose_layers(self.module, example, self.recipe.layers)
+        layers = choose_layers(self.module, example, self.recipe.layers)
+        check_independence(self.module, layers, example)
+        return layers
 
 
 def obtain(recipe: Recipe) -> tuple[Model, Any]:
@@ -120,8 +125,7 @@ def origins(model: Model) -> tuple[list[str], list[str]]:
 
 
 def build(recipe: Recipe, download: bool) -> Model:
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(recipe.seed)
+    with seeded(recipe.seed):
         module, preprocessing = source_of(recipe).build(recipe, download)
     stated = {key: value for key in ("mean", "std") if (value := getattr(recipe, key)) is not None}
     preprocessing = replace(preprocessing.at_size(recipe.size or preprocessing.size), **stated)

@@ -32,11 +32,19 @@ class Preprocessing:
         """The same view for every checkpoint: the image's side is `zoom` times the input's."""
         return replace(self, resize=max(round(self.size * zoom), 1), interpolation="bilinear")
 
+    def extremes(self) -> Tensor:
+        """An input that holds the lowest and the highest value that any image can give."""
+        stripes = torch.arange(self.size).remainder(2).float()
+        return self.normalised(stripes.repeat(3, self.size, 1))
+
     def __call__(self, image: Image.Image) -> Tensor:
         square = centred(image, max(image.size))
         resampling = Image.Resampling[self.interpolation.upper()]
         view = centred(square.resize((self.resize, self.resize), resampling), self.size)
         pixels = torch.from_numpy(np.array(view)).permute(2, 0, 1).contiguous().div(255)
+        return self.normalised(pixels)
+
+    def normalised(self, pixels: Tensor) -> Tensor:
         mean, std = (torch.tensor(each).reshape(-1, 1, 1) for each in (self.mean, self.std))
         return pixels.sub_(mean).div_(std)
 
