@@ -130,7 +130,6 @@ vone_alexnet_gaussian: &gaussian
 vone_resnet50_gaussian:
   <<: *gaussian
   like: vone_resnet50
-  top1: null
 
 vone_cornet_s_gaussian:
   <<: *gaussian

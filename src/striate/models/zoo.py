@@ -13,6 +13,13 @@ from striate.project import built_in
 Entry = dict[str, Any]
 
 ABOUT_THE_WEIGHTS = ("training", "top1", "licence")
+ABOUT_THE_NETWORK = (*ABOUT_THE_WEIGHTS, "citation")
+# The facts that are no longer known to hold once a key is changed.
+OUTDATED_BY = {
+    **dict.fromkeys(["source", "id"], (*ABOUT_THE_NETWORK, "year", "family", "note")),
+    **dict.fromkeys(["weights", "state_key"], (*ABOUT_THE_NETWORK, "year")),
+    **dict.fromkeys(["size", "mean", "std"], ("top1",)),
+}
 NOT_FOR_FEATURES = ("args", "weights", "state_key", "pretrained", "size", "mean", "std", "degrees")
 MOST_STEPS = 1000
 
@@ -38,9 +45,31 @@ def patched(
 
 
 def patch(entry: Entry, changes: Entry) -> Entry:
+    """The changed entry has only the facts that still hold, and those that the changes state."""
     old, new = entry.get("args"), changes.get("args")
-    args = {"args": old | new} if isinstance(old, dict) and isinstance(new, dict) else {}
-    return entry | changes | args
+    if isinstance(old, dict) and isinstance(new, dict):
+        changes = changes | {"args": old | new}
+    return without(entry, outdated_facts(entry, changes)) | changes
+
+
+def outdated_facts(entry: Entry, changes: Entry) -> list[str]:
+    def differs(key: str) -> bool:
+        return key in changes and changes[key] != entry.get(key, {} if key == "args" else None)
+
+    facts = [fact for key in OUTDATED_BY if differs(key) for fact in OUTDATED_BY[key]]
+    if entry.get("family") == "self-supervised" and (differs("weights") or differs("state_key")):
+        facts.append("family")
+    if differs("args"):
+        facts += outdated_by_arguments(entry, changes["args"])
+    return facts
+
+
+def outdated_by_arguments(entry: Entry, new: Any) -> Sequence[str]:
+    """Any may change the network, but a VOneNet with other noise is still the published one."""
+    if entry.get("id") != "vonenet:VOneNet" or not isinstance(new, dict):
+        return ABOUT_THE_NETWORK
+    changed = {name for name in new if new[name] != entry.get("args", {}).get(name)} - {"seed"}
+    return () if not changed else ("top1",) if changed == {"noise"} else ABOUT_THE_NETWORK
 
 
 def resolve(name: str, zoo: Mapping[str, Entry], heirs: Sequence[str] = ()) -> Entry:
@@ -51,8 +80,7 @@ def resolve(name: str, zoo: Mapping[str, Entry], heirs: Sequence[str] = ()) -> E
         raise InputError(f"Model '{name}' is `like` itself. Give it a `source` and an `id`.")
     entry = dict(zoo[name])
     if like := entry.pop("like", None):
-        base = resolve(str(like), zoo, [*heirs, name])
-        entry = patch(without(base, ABOUT_THE_WEIGHTS) if "weights" in entry else base, entry)
+        entry = patch(resolve(str(like), zoo, [*heirs, name]), entry)
     return {key: value for key, value in entry.items() if value is not None}
 
 
