@@ -5,6 +5,7 @@ import csv
 import math
 from pathlib import Path
 
+import numpy as np
 import torch
 
 GOLDEN = Path(__file__).parent / "golden"
@@ -53,6 +54,21 @@ def random_tensor(key, shape, generator):
     return torch.randn(shape, generator=generator).mul_(scale)
 
 
+def training_state():
+    """What SLIP's script saves beside the weights. Its schedule of learning rates is NumPy's."""
+    weight = torch.nn.Parameter(torch.ones(3))
+    optimizer = torch.optim.AdamW([weight])
+    weight.sum().backward()
+    optimizer.step()
+    optimizer.param_groups[0]["lr"] = np.linspace(3e-3, 1e-5, 5)[2]
+    return {
+        "optimizer": optimizer.state_dict(),
+        "scaler": {"scale": 65536.0, "_growth_tracker": 0},
+        "best_acc1": np.float32(40.5),
+        "args": argparse.Namespace(model="SLIP_VITB16", ssl_mlp_dim=4096, betas=(0.9, 0.98)),
+    }
+
+
 def random_checkpoint(name, path):
     """Writes the same file every time for one of `NAMES`, and returns its path."""
     shapes = published_shapes(name)
@@ -61,9 +77,7 @@ def random_checkpoint(name, path):
         checkpoint["flags"] = {"arch": VONENET_ARCHS[name], **VONENET_FLAGS}
     if name == "slip_vitb16":
         shapes |= SLIP_OTHER_SHAPES
-        checkpoint["args"] = argparse.Namespace(
-            model="SLIP_VITB16", ssl_mlp_dim=4096, ssl_emb_dim=256
-        )
+        checkpoint |= training_state()
     generator = torch.Generator().manual_seed(0)
     state = {key: random_tensor(key, shape, generator) for key, shape in shapes.items()}
     torch.save({**checkpoint, "state_dict": state}, path)

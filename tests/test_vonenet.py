@@ -1,6 +1,5 @@
 """The VOneBlock against the reference's outputs, and the networks against its checkpoints."""
 
-import argparse
 import re
 from collections import defaultdict
 
@@ -13,6 +12,7 @@ from torch.nn import functional as F
 from torch.testing import assert_close
 
 from striate.errors import InputError
+from striate.models import checkpoints
 from striate.models.cornet import CornetS, RecurrentArea
 from striate.models.vone_block import VOneBlock, gabor_kernels, sample_tuning
 from striate.models.vonenet import VOneNet
@@ -213,8 +213,7 @@ def test_slip_checkpoint_fits_timm(tmp_path):
     import timm
 
     path = random_checkpoint("slip_vitb16", tmp_path / "slip.pt")
-    with torch.serialization.safe_globals([argparse.Namespace]):
-        state = torch.load(path, weights_only=True)["state_dict"]
+    state = checkpoints.read(path)["state_dict"]
     path.unlink()
     visual = {k.removeprefix("module.visual."): v for k, v in state.items() if ".visual." in k}
     with torch.device("meta"):

@@ -1,6 +1,8 @@
 """Users' networks, their checkpoints, and features from elsewhere."""
 
+import errno
 from pathlib import Path
+from unittest.mock import Mock
 
 import h5py
 import numpy as np
@@ -8,12 +10,12 @@ import pytest
 import scipy.io
 import torch
 from bucket_server import serve
-from checkpoints import random_checkpoint
+from checkpoints import random_checkpoint, training_state
 from projects import NET, STIMULI
 from safetensors.torch import save_file
 
 import striate
-from striate import InputError, copying
+from striate import InputError, caching, copying
 from striate.in_memory import recipe_of
 from striate.models import checkpoints, loading
 from striate.models.recipe import Recipe
@@ -88,6 +90,50 @@ def test_weights_come_from_a_url(project, tmp_path, monkeypatch):
         np.testing.assert_array_equal(output(weights=f"{server.url}/net.pt"), output())
         with pytest.raises(InputError, match=r"cannot be had.*`weights:`"):
             output(weights=f"{server.url}/absent.pt")
+
+
+@pytest.mark.parametrize(
+    "numpys_module", [b"numpy.core", b"numpy._core"], ids=["NumPy 1", "NumPy 2"]
+)
+def test_of_a_training_scripts_checkpoint_only_the_weights_are_kept(monkeypatch, numpys_module):
+    saved = {"state_dict": state("module.visual."), "ema": state(gain=2), **training_state()}
+    saved["random_state"] = np.random.RandomState(0).get_state()
+    # Torch's older format has no index, so that a name can be changed in place.
+    torch.save(saved, "run.pt", _use_new_zipfile_serialization=False)
+    Path("run.pt").write_bytes(Path("run.pt").read_bytes().replace(b"numpy._core", numpys_module))
+    found = checkpoints.read(Path("run.pt"))
+    assert found["optimizer"]["param_groups"] == saved["optimizer"]["param_groups"]
+    assert (found["best_acc1"], found["args"]) == (40.5, saved["args"])
+
+    monkeypatch.setattr(checkpoints, "download", lambda url: Path("run.pt"))
+    recipe = recipe_of(NET | {"weights": "http://localhost/run.pt", "state_key": "state_dict"})
+    torch.testing.assert_close(loading.obtain(recipe)[1], state("state_dict.module.visual."))
+    caching.prepare(recipe, Path("prepared.pt"))
+    restored = caching.restore(recipe, Path("prepared.pt"))
+    torch.testing.assert_close(restored.module.state_dict(), state())
+
+
+def test_a_vonenets_settings_are_kept_with_its_weights():
+    recipe = recipe_of("vone_cornet_s")
+    model = loading.build(recipe, download=False)
+    flags = {"noise_mode": None, "k_exc": 50}
+    saved = {"state_dict": model.module.state_dict(), "flags": flags, **training_state()}
+    kept = loading.load_checkpoint(model, saved)
+    assert [key for key in kept if not key.startswith("state_dict.")] == ["flags"]
+    block = loading.load(recipe, kept).module.vone_block
+    assert (block.noise, block.k_exc) == ("none", 50)
+
+
+@pytest.mark.parametrize("error", [OSError(errno.ESTALE, "Stale file handle"), MemoryError()])
+def test_only_damaged_weights_are_called_damaged(monkeypatch, error):
+    recipe, prepared = recipe_of(NET), Path("prepared.pt")
+    caching.prepare(recipe, prepared)
+    Path("cut.pt").write_bytes(prepared.read_bytes()[:-100])
+    with pytest.raises(InputError, match=r"cut\.pt is damaged\. Delete it"):
+        caching.restore(recipe, Path("cut.pt"))
+    monkeypatch.setattr(torch, "load", Mock(side_effect=error))
+    with pytest.raises(type(error)):
+        caching.restore(recipe, prepared)
 
 
 def test_an_untrained_twin_follows_its_seed():

@@ -1,10 +1,10 @@
 """Files of weights, which must fit a model exactly."""
 
-import argparse
+import errno
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from pathlib import Path, PosixPath
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -12,9 +12,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from striate.errors import InputError, first_few, suggest
-
-# Training scripts save these beside the weights. Building one runs no code of the file's.
-PLAIN_VALUES: list[Any] = [argparse.Namespace, PosixPath]
+from striate.models.plain_values import PLAIN_VALUES
 
 
 def download(url: str) -> Path:
@@ -26,14 +24,18 @@ def download(url: str) -> Path:
 
 
 def read(path: Path) -> Any:
+    """What goes wrong with the machine, not with the file, is raised as it is."""
     if not path.is_file():
         raise InputError(f"{path} is not a file. Correct `weights:`, which starts at {Path.cwd()}.")
+    path.open("rb").close()  # safetensors would report a missing permission as a missing file
     try:
         if path.suffix.lower() == ".safetensors":
             return load_file(path)
         with torch.serialization.safe_globals(PLAIN_VALUES):
             return torch.load(path, map_location="cpu", weights_only=True)
     except Exception as error:
+        if is_the_machines_fault(error):
+            raise
         found = re.search(r"GLOBAL (\S+)", str(error))
         raise InputError(
             f"{path} is damaged, or holds more than tensors and plain values and so could run "
@@ -42,8 +44,16 @@ def read(path: Path) -> Any:
         ) from error
 
 
-def find_state(checkpoint: Any, module: nn.Module, state_key: str | None) -> dict[str, Tensor]:
-    """The module's part of a checkpoint, however it is nested or prefixed.
+def is_the_machines_fault(error: Exception) -> bool:
+    if isinstance(error, OSError):
+        return error.errno not in (None, errno.EINVAL)  # the latter is a seek in a cut file
+    return isinstance(error, MemoryError) or "allocate memory" in str(error)
+
+
+def find_state(
+    checkpoint: Any, module: nn.Module, state_key: str | None
+) -> tuple[str, dict[str, Tensor]]:
+    """Where the module's part of a checkpoint lies, however nested or prefixed, and that part.
 
     `state_key` chooses where several parts fit, such as a model and its moving average.
     """
@@ -63,7 +73,8 @@ def find_state(checkpoint: Any, module: nn.Module, state_key: str | None) -> dic
             f"Its `weights:` hold several models that fit: {first_few(map(plain, best))}. "
             "Choose one with `state_key`."
         )
-    return {key.removeprefix(best[0]): x for key, x in tensors.items() if key.startswith(best[0])}
+    prefix = best[0]
+    return prefix, {k.removeprefix(prefix): x for k, x in tensors.items() if k.startswith(prefix)}
 
 
 def load_exactly(module: nn.Module, state: Mapping[str, Tensor]) -> None:

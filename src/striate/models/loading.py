@@ -52,8 +52,8 @@ def obtain(recipe: Recipe) -> tuple[Model, Any]:
             path = checkpoints.download(recipe.url)
         except OSError as error:
             raise cannot_download(error) from error
-        checkpoint = checkpoints.read(path)
-        return load(recipe, checkpoint), checkpoint
+        model = build(recipe, download=False)
+        return model, load_checkpoint(model, checkpoints.read(path))
     if recipe.weights_file or not recipe.pretrained or recipe.source == "python":
         return load(recipe), None
     try:
@@ -80,14 +80,24 @@ def load(recipe: Recipe, obtained: Any = None) -> Model:
         require_untrained(model)
     checkpoint = checkpoints.read(recipe.weights_file) if recipe.weights_file else obtained
     if checkpoint is not None:
-        state_key = recipe.state_key if recipe.weights else None
-        state = checkpoints.find_state(checkpoint, model.module, state_key)
-        if recipe.source == "striate" and callable(set_up := getattr(model.module, "configure", 0)):
-            state = set_up(checkpoint, state)
-        if adapt := getattr(source_of(recipe), "adapt", None):
-            state = adapt(recipe, model.module, state)
-        checkpoints.load_exactly(model.module, state)
+        load_checkpoint(model, checkpoint)
     return model
+
+
+def load_checkpoint(model: Model, checkpoint: Any) -> dict[str, Any]:
+    """Returns the part that was used: no optimizer, no text tower, no training arguments."""
+    recipe = model.recipe
+    state_key = recipe.state_key if recipe.weights else None
+    prefix, state = checkpoints.find_state(checkpoint, model.module, state_key)
+    used: dict[str, Any] = {prefix + key: tensor for key, tensor in state.items()}
+    if recipe.source == "striate" and callable(set_up := getattr(model.module, "configure", 0)):
+        state = set_up(checkpoint, state)
+        flags = checkpoint.get("flags", {}).items()  # a VOneNet's gain and noise
+        used["flags"] = {key: x for key, x in flags if isinstance(x, str | int | float | None)}
+    if adapt := getattr(source_of(recipe), "adapt", None):
+        state = adapt(recipe, model.module, state)
+    checkpoints.load_exactly(model.module, state)
+    return used
 
 
 def require_untrained(model: Model) -> None:
