@@ -33,3 +33,22 @@ def test_a_later_format_is_refused(tmp_path):
         file.attrs["format_version"] = 2
     with pytest.raises(InputError, match="later release"):
         Responses.load(path)
+    (tmp_path / "later.tsv").write_text("model\tformat_version\nnet\t2\n")
+    with pytest.raises(InputError, match="later release"):
+        tsv.read(tmp_path / "later.tsv")
+
+
+def test_a_table_comes_back_as_it_was_but_gives_a_spreadsheet_no_formula(tmp_path):
+    texts = ["=1+1", "+ noise", "-3", "@home", "'=quoted", "''-twice", "'t Hart", "a=b", "007"]
+    table = pd.DataFrame(
+        {"note": texts, "warning": texts, "score": [-0.1 / n for n in range(1, 10)]}
+    )
+    tsv.write(tmp_path / "table.tsv", table)
+    pd.testing.assert_frame_equal(tsv.read(tmp_path / "table.tsv"), table)
+    rows = (tmp_path / "table.tsv").read_text().splitlines()
+    assert not any(cell[0] in "=+-@" for row in rows for cell in row.split("\t")[:2])
+
+
+def test_format_1s_guards_are_taken_away_too(tmp_path):
+    (tmp_path / "old.tsv").write_text("note\tformat_version\n'=made up\t1\n't Hart\t1\n")
+    assert tsv.read(tmp_path / "old.tsv")["note"].tolist() == ["=made up", "'t Hart"]

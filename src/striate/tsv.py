@@ -1,5 +1,6 @@
 """Result tables, as text that R, pandas and spreadsheets all read."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -8,31 +9,25 @@ from striate.errors import InputError
 from striate.files import FORMAT_VERSION, REMAKE, write_text
 
 # A layer named 0.10 and a subject named 007 or NA must come back as they were.
-TEXT: tuple[str, ...] = (
-    "model",
-    "layer",
-    "best_layer",
-    "metric",
-    "subject",
-    "roi",
-    "family",
-    "note",
-    "series",
-)
-TEXT += ("layers_crossfit", "hmax")
+TEXT = ["model", "layer", "best_layer", "layers_crossfit", "metric", "subject", "roi", "data"]
+TEXT += ["family", "note", "series", "hmax"]
+# A spreadsheet would run such text, unless an apostrophe guards it. Text that looks as if it had a
+# guard gets one too, so that reading can take exactly one away.
+FORMULA = r"('*[=+\-@])"
 
 
 def write(path: str | Path, table: pd.DataFrame) -> None:
-    table = table.replace(r"^([=+\-@])", r"'\1", regex=True)  # or a spreadsheet would run it
-    table = table.assign(format_version=FORMAT_VERSION)
+    table = table.replace(f"^{FORMULA}", r"'\1", regex=True).assign(format_version=FORMAT_VERSION)
     write_text(path, table.to_csv(sep="\t", index=False, lineterminator="\n"))
 
 
 def read(path: str | Path) -> pd.DataFrame:
     # The version ends each row, so a file that was cut within a row shows it.
-    endings = f"\t{FORMAT_VERSION}\n".encode(), b"\tformat_version\n"  # the latter has no rows
-    if not Path(path).read_bytes().endswith(endings):
+    ending = re.fullmatch(rb"(\d+|format_version)\n", Path(path).read_bytes().rpartition(b"\t")[2])
+    if not ending:
         raise InputError(f"{path} is cut short or was edited. {REMAKE}")
+    if ending[1].isdigit() and int(ending[1]) > FORMAT_VERSION:
+        raise InputError(f"{path} was written by a later release. Upgrade Striate to read it.")
     table = pd.read_csv(
         path,
         sep="\t",
@@ -40,4 +35,4 @@ def read(path: str | Path) -> pd.DataFrame:
         keep_default_na=False,
         na_values=[""],
     )
-    return table.drop(columns="format_version")
+    return table.drop(columns="format_version").replace(f"^'{FORMULA}", r"\1", regex=True)
