@@ -1,5 +1,6 @@
 """How V1-like is this model? See `activations` and `score`."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,10 @@ if TYPE_CHECKING:
     from striate.in_memory import activations
 
 __all__ = ["InputError", "activations", "list_images", "score"]
+
+# HDF5's file locks fail on some NFS and Lustre mounts. It reads this when it is loaded, so the
+# setting also reaches libraries that have no option for it, such as the reader of MATLAB files.
+os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")
 
 _MODULE_OF = {
     "InputError": "errors",

@@ -4,11 +4,12 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
+from importlib import metadata
 from pathlib import Path
 
 from striate import listing
 from striate.errors import InputError
-from striate.project import FOLDER_CONFIG, ROOT
+from striate.project import FOLDER_CONFIG, PACKAGE, ROOT
 
 STARTERS = {
     FOLDER_CONFIG: "config/config.yaml",
@@ -34,6 +35,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="striate", description="How V1-like is this model?")
+    version = f"striate {metadata.version('striate')}"
+    parser.add_argument("--version", action="version", version=version)
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("run", help="run the workflow here; every argument goes to Snakemake")
     commands.add_parser("init", help=f"write a commented {FOLDER_CONFIG} and a Slurm profile here")
@@ -58,6 +61,8 @@ def run(arguments: Sequence[str]) -> None:
             raise InputError(f"There is no config file {path}. Targets go before --configfile.")
         config.read(path)
     snakemake = [sys.executable, "-m", "snakemake", "--snakefile", str(ROOT / "Snakefile")]
+    # Last, so that the system's own programs win. Jobs inherit it, on nodes that may lack them.
+    os.environ["PATH"] = os.pathsep.join([*os.get_exec_path(), str(PACKAGE / "fallbacks")])
     os.execv(sys.executable, [*snakemake, *arguments])
 
 
