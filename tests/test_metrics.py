@@ -281,10 +281,7 @@ def test_bad_arguments_name_their_cause():
     x, responses = study()
     with pytest.raises(striate.InputError, match="Did you mean 'ridge'"):
         striate.score(x, responses, ["rigde"])
-    with pytest.raises(striate.InputError, match="400 rows but 'subject a' has 62"):
+    with pytest.raises(striate.InputError, match="400 rows but subject 'a' has 62"):
         striate.score(x.T, responses)
     with pytest.raises(striate.InputError, match="9 stimuli do not give 5 folds"):
         striate.score(x[:9], {"a": responses["a"][:9]})
-    names = [f"image{row}" for row in range(len(x))]
-    with pytest.raises(striate.InputError, match="another order"):
-        striate.score(pd.DataFrame(x, names), {"a": pd.DataFrame(responses["a"], names[::-1])})

@@ -11,10 +11,13 @@ import torch
 from striate.datasets.responses import usable_voxels
 from striate.devices import choose_device
 from striate.errors import InputError
-from striate.metrics import OF_THE_PAPER
+from striate.known_images import Files, KnownImages, image_paths
+from striate.metrics import METRICS, OF_THE_PAPER
 from striate.metrics.blocks import Layer
 from striate.metrics.brain import EQUAL_UNITS, Brain
+from striate.paired_rows import paired_rows
 from striate.scoring import Scoring
+from striate.stimuli import found_groups, refuse_identical_apart
 
 COLUMNS = ["layer", "subject", "metric", "score"]
 
@@ -26,7 +29,9 @@ def score(
     *,
     folds: int = 5,
     seed: int = 42,
-    groups: Sequence[str] | None = None,
+    images: Files | None = None,
+    groups: Sequence[str] | Mapping[str, str] | pd.Series | None = None,
+    near_duplicates: str = "group",
     standardize: str = "train",
     equal_units: int = EQUAL_UNITS,
     device: str = "auto",
@@ -34,8 +39,12 @@ def score(
     """Scores every layer against every subject.
 
     `features` is {layer: array} or one array, with images on the first axis. `responses` is
-    {subject: images × voxels}, with the images in the same order. The table has the columns
-    layer, subject, metric and score.
+    {subject: images × voxels}. Rows pair by stimulus id where they have ids, as the arrays from
+    `activations` and a DataFrame's index do, and otherwise by position. `images`, a folder or a
+    list of files, names the rows of other features. Where the images are known and no `groups` are
+    given, near duplicates stay in one fold, unless `near_duplicates` is "ignore".
+
+    The table has the columns layer, subject, metric and score.
     """
     layers = features if isinstance(features, Mapping) else {"features": features}
     metrics = [metrics] if isinstance(metrics, str) else list(metrics)
@@ -47,10 +56,24 @@ def score(
         raise InputError(f"standardize is '{standardize}', but must be 'train' or 'per_fold'.")
     if equal_units < 1:
         raise InputError(f"equal_units is {equal_units}, but must be at least 1.")
-    check_rows({**layers, **{f"subject {name}": y for name, y in responses.items()}})
+    if near_duplicates not in ("group", "ignore"):
+        raise InputError(
+            f"near_duplicates is '{near_duplicates}', but must be 'group' or 'ignore'."
+        )
+
+    given = None if images is None else KnownImages.read(image_paths(images))
+    layers, responses, labels, known = paired_rows(layers, responses, groups, given)
+    # Groups change no score but through the folds.
+    if known is not None and any(METRICS[x].has_folds for x in metrics if x in METRICS):
+        if labels is not None:
+            refuse_identical_apart(known.stimuli, known.signatures, labels)
+        elif near_duplicates == "group":
+            labels, notice = found_groups(known.stimuli, known.signatures, folds, seed)
+            if notice:
+                warnings.warn(notice, stacklevel=2)
     brain = Brain(
         responses={subject: as_voxels(subject, y) for subject, y in responses.items()},
-        groups=None if groups is None else list(groups),
+        groups=labels,
         folds=folds,
         seed=seed,
         standardize=standardize,
@@ -59,28 +82,6 @@ def score(
     )
     matrices = {name: as_matrix(name, x) for name, x in layers.items()}
     return Scoring(brain, metrics)(matrices)[0][COLUMNS]
-
-
-def check_rows(matrices: Mapping[str, Any]) -> None:
-    """Rows pair by position, so they must agree in number and, where they have any, in labels."""
-    (first, rows), *others = ((name, len(matrix)) for name, matrix in matrices.items())
-    for name, count in others:
-        if count != rows:
-            raise InputError(
-                f"'{first}' has {rows} rows but '{name}' has {count}. "
-                "Each needs one row per image, in the same order."
-            )
-    labels = {
-        name: matrix.index
-        for name, matrix in matrices.items()
-        if isinstance(matrix, pd.DataFrame) and not matrix.index.equals(pd.RangeIndex(rows))
-    }
-    for name, index in labels.items():
-        if not index.equals(labels[first := next(iter(labels))]):
-            raise InputError(
-                f"The rows of '{first}' and '{name}' have different labels or another order. "
-                "Put them in one order first, with DataFrame.loc."
-            )
 
 
 def as_matrix(name: str, values: Any) -> Layer:

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from striate.errors import InputError, about
 from striate.extraction import BATCH_SIZE, Extraction, running
-from striate.images import list_images
+from striate.known_images import Activations, Files, KnownImages, image_paths, with_images
 from striate.models import loading
 from striate.models.preprocessing import Preprocessing
 from striate.models.recipe import Recipe
@@ -17,7 +17,7 @@ from striate.models.recipe import Recipe
 
 def activations(
     model: str | Mapping[str, Any] | nn.Module,
-    images: str | Path | Sequence[str | Path],
+    images: Files,
     layers: Sequence[str] | None = None,
     *,
     transform: Callable[[Any], Tensor] | None = None,
@@ -25,15 +25,16 @@ def activations(
     degrees: float | None = None,
     device: str = "auto",
     batch_size: int = BATCH_SIZE,
-) -> dict[str, np.ndarray]:
+) -> Activations:
     """Each layer's activations as images × units, by depth.
 
     `model` is a name in the zoo, a zoo entry or a module. `images` is a folder, whose images come
     in the order of `list_images`, or a list of files. `transform` takes a PIL image in RGB.
+    The result is a dict of plain arrays, whose rows' ids are in its `stimuli`.
     """
     if crop not in ("none", "checkpoint"):
         raise InputError(f"crop is '{crop}', but must be 'none' or 'checkpoint'.")
-    paths = list(list_images(images).values() if isinstance(images, str | Path) else images)
+    paths = image_paths(images)
     if not paths or batch_size < 1:
         raise InputError("Give at least one image, and a batch_size of at least 1.")
     subject = f"Model '{model}'" if isinstance(model, str) else "The model"
@@ -50,7 +51,8 @@ def activations(
             run = Extraction(module, transform or view, paths, patterns, target, batch_size)
             arrays = {x.name: np.empty((len(paths), x.units), np.float32) for x in run.layers}
             run.fill(arrays)
-    return arrays
+    known = KnownImages.read(paths)
+    return with_images(arrays, known.stimuli, dict.fromkeys(arrays, known))
 
 
 def recipe_of(model: str | Mapping[str, Any]) -> Recipe:

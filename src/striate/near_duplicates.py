@@ -2,8 +2,9 @@
 
 import hashlib
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -16,6 +17,7 @@ from striate.progress import progress
 
 SIDE = 64  # px of the thumbnail; the next three are the σ of Gaussians on it
 FINE, COARSE, NEIGHBOURHOOD = 1, 2, 4
+COLOUR = 0.5  # its weight: a picture is alike in other colours, and an isoluminant one no blank
 FAINT = 0.1  # of an image's mean contrast energy; fainter regions are not amplified further
 BLANK = 0.01  # grey levels of contrast
 
@@ -25,6 +27,19 @@ PER_TENFOLD = 0.06  # by which unrelated photographs' best correlation grows wit
 COPIES = 0.9  # a group whose images all correlate so well with its first is never split
 CHAIN, PIECE = 1 / 3, 1 / 10  # a group over the first share of a set is cut down to the second
 BLOCK = 256  # images that are compared with all others at once
+
+
+class Signature(NamedTuple):
+    digest: bytes
+    edges: np.ndarray
+
+
+def signatures(paths: Sequence[Path]) -> Iterator[Signature]:
+    with progress("Comparing", len(paths), "images") as bar:
+        for path in paths:
+            image = read_image(path)
+            yield Signature(pixel_digest(image), edges(image))
+            bar.update()
 
 
 def pixel_digest(image: Image.Image) -> bytes:
@@ -40,6 +55,7 @@ def edges(image: Image.Image) -> np.ndarray:
         c.convert("F").resize((SIDE, SIDE), Image.Resampling.LANCZOS) for c in image.split()
     ]
     small = np.array(channels)
+    small = COLOUR * small + (1 - COLOUR) * small.mean(axis=0)
     band = gaussian_filter(small, FINE, axes=(1, 2)) - gaussian_filter(small, COARSE, axes=(1, 2))
     energy = gaussian_filter((band**2).mean(axis=0), NEIGHBOURHOOD)
     if energy.mean() < BLANK**2:
@@ -49,17 +65,14 @@ def edges(image: Image.Image) -> np.ndarray:
     return band[:, ::2, ::2].ravel()
 
 
-def signatures(paths: Sequence[Path]) -> tuple[np.ndarray, np.ndarray]:
-    """A unit vector for each distinct image, and for each path the row of its image."""
-    vectors = np.empty((len(paths), 3 * (SIDE // 2) ** 2), np.float32)
+def unit_vectors(images: Iterable[Signature], count: int) -> tuple[np.ndarray, np.ndarray]:
+    """A vector for each distinct image, and for each of the `count` images its vector's row."""
+    vectors = np.empty((count, 3 * (SIDE // 2) ** 2), np.float32)
     row_of: dict[bytes, int] = {}
     rows = []
-    with progress("Comparing", len(paths), "images") as bar:
-        for path in paths:
-            image = read_image(path)
-            rows.append(row_of.setdefault(pixel_digest(image), len(row_of)))
-            vectors[rows[-1]] = edges(image)
-            bar.update()
+    for image in images:
+        rows.append(row_of.setdefault(image.digest, len(row_of)))
+        vectors[rows[-1]] = image.edges
     vectors = vectors[: len(row_of)]
     normalise(vectors)
     # What all images share, such as an aperture or a fixation mark, makes no two of them alike.
@@ -91,17 +104,17 @@ def strongest_links(vectors: np.ndarray, least: float) -> sparse.coo_array:
 
 
 def near_duplicates(
-    paths: Sequence[Path], fills_folds: Callable[[np.ndarray], bool]
+    images: Iterable[Signature], count: int, fills_folds: Callable[[np.ndarray], bool]
 ) -> tuple[np.ndarray, bool]:
     """For each image the first of its group, and whether alike images had to be parted.
 
     Images that are linked, directly or through others, form a group. In a set of gratings that may
     be all of them, so the weakest links are cut until no group is too large and the folds fill.
     """
-    vectors, rows = signatures(paths)
+    vectors, rows = unit_vectors(images, count)
     least = ALIKE + PER_TENFOLD * math.log10(max(len(vectors) / FEW, 1))
     links = strongest_links(vectors, least)
-    most = np.full(len(vectors), CHAIN * len(paths))  # images in the group of each
+    most = np.full(len(vectors), CHAIN * count)  # images in the group of each
     parted = False
     # Each bound lies a little nearer to 1, and the last cuts any link.
     for bound in [*(1 - (1 - least) * 0.85 ** np.arange(1, 60)), np.inf, np.inf]:
@@ -109,7 +122,7 @@ def near_duplicates(
         groups = np.unique(group[rows], return_index=True)[1][group[rows]]
         loose = in_loose_group(vectors, group)
         to_cut = loose & (np.bincount(group[rows])[group] > most)
-        most[to_cut] = PIECE * len(paths)
+        most[to_cut] = PIECE * count
         if not to_cut.any():
             if not loose.any() or fills_folds(groups):
                 break

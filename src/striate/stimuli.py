@@ -2,9 +2,9 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from striate.files import read_record, sha256
 from striate.images import read_image
 from striate.metrics.folds import LEAST_IMAGES, split
 from striate.progress import progress
+
+if TYPE_CHECKING:  # most jobs import this module, and need no SciPy
+    from striate.near_duplicates import Signature
 
 log = logging.getLogger(__name__)
 
@@ -52,52 +55,52 @@ def stimulus_groups(
 
     `images` come from `checked_images`. `folds` is None if no metric has folds.
     """
-    paths = {stimulus: Path(image["path"]) for stimulus, image in images.items()}
-    groups = dataset.groups(roi, list(paths)) if hasattr(dataset, "groups") else None
+    from striate.near_duplicates import signatures
+
+    stimuli, paths = list(images), [Path(image["path"]) for image in images.values()]
+    groups = dataset.groups(roi, stimuli) if hasattr(dataset, "groups") else None
     origin = "" if groups is None else "named"
     if groups is not None:
-        refuse_identical_apart(paths, groups)
+        refuse_identical_apart(stimuli, signatures(paths), groups)
     elif near_duplicates == "group":
-        groups, notice = found_groups(paths, folds, seed)
+        groups, notice = found_groups(stimuli, signatures(paths), folds, seed)
         origin = "" if groups is None else "near duplicates"
         if notice:
             log.warning("%s", notice)
     if folds:
-        split(len(paths), folds, seed, groups)
+        split(len(stimuli), folds, seed, groups)
     return groups, origin
 
 
-def refuse_identical_apart(paths: Mapping[str, Path], groups: Sequence[str]) -> None:
-    from striate.near_duplicates import pixel_digest  # most jobs need no SciPy
-
-    first: dict[bytes, tuple[Path, str]] = {}
-    for path, group in zip(paths.values(), groups, strict=True):
-        twin, its_group = first.setdefault(pixel_digest(read_image(path)), (path, group))
+def refuse_identical_apart(
+    stimuli: Sequence[str], images: "Iterable[Signature]", groups: Sequence[str]
+) -> None:
+    first: dict[bytes, tuple[str, str]] = {}
+    for stimulus, image, group in zip(stimuli, images, groups, strict=True):
+        twin, its_group = first.setdefault(image.digest, (stimulus, group))
         if its_group != group:
             raise InputError(
-                f"{twin} and {path} are the same image, but lie in the groups '{its_group}' and "
-                f"'{group}', so a model could be tested on an image that it was fitted to. "
-                "Give the two one group, or one stimulus id."
+                f"'{twin}' and '{stimulus}' are the same image, but lie in the groups "
+                f"'{its_group}' and '{group}', so a model could be tested on an image that it was "
+                "fitted to. Give the two one group, or one stimulus id."
             )
 
 
 def found_groups(
-    paths: Mapping[str, Path], folds: int | None, seed: int
+    stimuli: Sequence[str], images: "Iterable[Signature]", folds: int | None, seed: int
 ) -> tuple[list[str] | None, str]:
     """The groups of near duplicates, named after their first images, and what to tell the user."""
     from striate.near_duplicates import near_duplicates
 
-    stimuli = list(paths)
-
     def fills_folds(firsts: np.ndarray) -> bool:
         try:
-            return not folds or bool(split(len(paths), folds, seed, [stimuli[k] for k in firsts]))
+            return not folds or bool(split(len(stimuli), folds, seed, [stimuli[k] for k in firsts]))
         except InputError:
             return False
 
     if folds:
-        split(len(paths), folds, seed)  # too few images are no matter of duplicates
-    firsts, parted = near_duplicates(list(paths.values()), fills_folds)
+        split(len(stimuli), folds, seed)  # too few images are no matter of duplicates
+    firsts, parted = near_duplicates(images, len(stimuli), fills_folds)
     groups = [stimuli[first] for first in firsts]
     members = defaultdict(list)
     for stimulus, group in zip(stimuli, groups, strict=True):
@@ -107,7 +110,7 @@ def found_groups(
     if shared:
         largest = max(shared, key=len)
         notice.append(
-            f"{sum(map(len, shared))} of the {len(paths)} images are the same as another or "
+            f"{sum(map(len, shared))} of the {len(stimuli)} images are the same as another or "
             f"nearly so, such as {largest[0]} and {largest[1]}. They form {len(shared)} "
             f"group{'s' if len(shared) > 1 else ''} of up to {len(largest)}. A group stays "
             "in one fold and counts as one sample, so that no model is tested on a near copy of "
@@ -125,7 +128,7 @@ def found_groups(
     if shared and not fills_folds(firsts):
         raise InputError(
             f"Once copies of one picture are kept together, such as {largest[0]} and {largest[1]}, "
-            f"the {len(paths)} images are only {len(members)} different ones, which cannot fill "
+            f"the {len(stimuli)} images are only {len(members)} different ones, which cannot fill "
             f"{folds} folds. Use fewer folds, or only the metric rsa. {choices}"
         )
     return (groups if shared else None), " ".join([*notice, choices])
