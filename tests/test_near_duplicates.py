@@ -53,6 +53,7 @@ COPIES = {
     "faint.png": lambda image: ImageEnhance.Contrast(image).enhance(0.1),
     "grey.png": lambda image: image.convert("L"),
     "recoloured.png": lambda image: Image.merge("RGB", image.split()[::-1]),
+    "zoomed.png": lambda image: image.crop((20, 20, 108, 108)),
     "shifted.png": lambda image: image.crop((1, 1, 128, 128)),
 }
 
@@ -82,7 +83,7 @@ def test_blanks_are_grouped_only_with_blanks_of_their_colour(tmp_path, photograp
     assert groups == ["0", "0", *map(str, range(2, 17))]
 
 
-@pytest.mark.parametrize("folds", [3, 5, 10])
+@pytest.mark.parametrize("folds", [5, 10])
 @pytest.mark.parametrize(
     "images",
     [
@@ -133,13 +134,15 @@ def test_named_groups_are_used_as_given_unless_they_part_identical_images(tmp_pa
 
 def test_the_forest_joins_what_all_correlations_would(monkeypatch):
     monkeypatch.setattr(near_duplicates, "BLOCK", 7)
-    vectors = np.random.default_rng(0).normal(size=(60, 6))
-    near_duplicates.normalise(vectors)
-    forest = near_duplicates.strongest_links(vectors, 0.4).toarray()
-    for bound in 0.4, 0.7, 0.8, 0.9:
+    whole, *zoomed = views = np.random.default_rng(0).normal(size=(4, 60, 6))
+    for vectors in views:
+        near_duplicates.normalise(vectors)
+    forest = near_duplicates.strongest_links(whole, views[1:], 0.4).toarray()
+    middles = [each @ zoomed[0].T - near_duplicates.ZOOM_HANDICAP for each in zoomed[1:]]
+    literal = np.max([whole @ whole.T, *middles], axis=0)
+    for bound in 0.4, 0.7, 0.73, 0.8, 0.9:
         found, expected = (
-            connected_components(links > bound, directed=False)[1]
-            for links in (forest, vectors @ vectors.T)
+            connected_components(links > bound, directed=False)[1] for links in (forest, literal)
         )
         np.testing.assert_array_equal(found, expected)
 

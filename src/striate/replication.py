@@ -25,7 +25,13 @@ DATA_SETTINGS = {
     "min_ncsnr": 0,
     "sessions": list(nsd_layout.SESSIONS),
 }
-SCORE_SETTINGS = {"crop": "checkpoint", "standardize": "per_fold", "folds": 5, "seed": 42}
+SCORE_SETTINGS = {
+    "crop": "checkpoint",
+    "standardize": "per_fold",
+    "near_duplicates": "ignore",
+    "folds": 5,
+    "seed": 42,
+}
 ALEXNET_SETTINGS = {"id": "alexnet.IMAGENET1K_V1", "pretrained": True, "size": 224, "weights": None}
 
 
