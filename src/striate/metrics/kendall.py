@@ -4,15 +4,19 @@ import numpy as np
 
 from striate.compiling import compiled
 
-# Dissimilarities that are equal on paper differ by this much after float64 sums.
+# Dissimilarities that are equal on paper differ by this share of their size after float64 sums.
 ROUNDING = 1e-14
 DRAWS_AT_A_TIME = 64
 
 
 class Ranking:
-    def __init__(self, values: np.ndarray) -> None:
+    """Values tie if they differ by no more than the rounding of `size`, by default their median."""
+
+    def __init__(self, values: np.ndarray, size: float | None = None) -> None:
         self.values, self.order = values, np.argsort(values).astype(np.int32)
-        self.ranks = _dense_ranks(values, self.order)
+        if size is None:
+            size = abs(float(values[self.order[len(values) // 2]])) if len(values) else 0.0
+        self.ranks = _dense_ranks(values, self.order, ROUNDING * size)
         counts = np.bincount(self.ranks)
         self.pairs = len(values) * (len(values) - 1) // 2
         self.untied_pairs = self.pairs - int((counts * (counts - 1) // 2).sum())
@@ -45,11 +49,11 @@ def resampled_counts(first: Ranking, second: Ranking, counts: np.ndarray) -> np.
 
 
 @compiled()
-def _dense_ranks(values: np.ndarray, order: np.ndarray) -> np.ndarray:
+def _dense_ranks(values: np.ndarray, order: np.ndarray, margin: float) -> np.ndarray:
     ranks = np.empty(len(values), np.int32)
     rank, lowest = -1, -np.inf
     for index in order:
-        if values[index] > lowest + ROUNDING:
+        if values[index] > lowest + margin:
             rank, lowest = rank + 1, values[index]
         ranks[index] = rank
     return ranks

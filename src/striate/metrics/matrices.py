@@ -9,26 +9,30 @@ from striate.metrics.kendall import Ranking
 
 
 class Matrix:
-    """An RDM or a Gram matrix. What is derived from it is kept, to serve every comparison."""
+    """An RDM or a Gram matrix. What is derived from it is kept, to serve every comparison.
 
-    def __init__(self, square: np.ndarray, images: np.ndarray | None = None) -> None:
-        self.square, self._images = square, images
+    `size` is that of the numbers that its entries were computed from, where that is known: 1 for
+    1 − r, however small the difference. `kept` marks the entries that count as `pairs`.
+    """
 
-    def of(self, images: np.ndarray) -> "Matrix":
-        """Of these images only, which may repeat."""
-        return Matrix(self.square[np.ix_(images, images)], images)
+    def __init__(
+        self, square: np.ndarray, size: float | None = None, kept: np.ndarray | bool = True
+    ) -> None:
+        self.square, self.size, self._kept = square, size, kept
+
+    def of(self, images: np.ndarray, kept: np.ndarray | bool = True) -> "Matrix":
+        """Of these images only, which may repeat. An image and its own copy are no pair."""
+        different = images[:, None] != images
+        return Matrix(self.square[np.ix_(images, images)], self.size, different & kept)
 
     @property
     def pairs(self) -> np.ndarray:
-        """The entries above the diagonal, but for those of an image with its own copy."""
-        above = ~np.tri(len(self.square), dtype=bool)
-        if self._images is not None:
-            above &= self._images[:, None] != self._images
-        return self.square[above]
+        """The entries above the diagonal."""
+        return self.square[~np.tri(len(self.square), dtype=bool) & self._kept]
 
     @cached_property
     def ranking(self) -> Ranking:
-        return Ranking(self.pairs)
+        return Ranking(self.pairs, self.size)
 
     @cached_property
     def centred(self) -> np.ndarray:

@@ -52,7 +52,7 @@ class Scatter:
     def rdm(self) -> Matrix | None:
         """1 − Pearson r, where a constant pattern has r = 0. None if rounding could show."""
         distances = (self.products * self.scale[:, None]).mul_(-self.scale).add_(1)
-        rdm = Matrix(distances.fill_diagonal_(0).cpu().numpy())
+        rdm = Matrix(distances.fill_diagonal_(0).cpu().numpy(), size=1.0)
         if self.is_final:
             one_pattern = distances.max() <= TOLERANCE**2  # for all images, but for rounding
             return Matrix(0 * rdm.square) if one_pattern else rdm
