@@ -1,6 +1,6 @@
 """How often the intervals cover, and how often they and the paper's t-test cry wolf.
 
-    python benchmarks/calibration.py [--studies 400] [--subjects 8] [--images 100]
+    python benchmarks/calibration.py [--studies 400] [--subjects 8] [--images 100] [--groups 25]
 
 Each study draws new images and new subjects. All layers of all models are equally good, by
 symmetry, so every true difference is 0 and every significant one is an error.
@@ -24,14 +24,17 @@ DEPTHS = {"reference": 1, "shallow": 1, "middle": 4, "deep": 12}
 CAUSES, UNITS, VOXELS = 6, 40, 30
 
 
-def simulate(random, images, subjects):
+def simulate(random, images, subjects, group=None):
     """Every layer sees causes that all share, and as many of its own. The brain sees them all.
 
     A layer's weights are the same as every other's. Subjects differ in how much they weight each
-    layer's own causes.
+    layer's own causes. Images of one `group` have half of their causes' variance in common.
     """
     layers = sum(DEPTHS.values())
-    shared, *own = random.normal(size=(1 + layers, images, CAUSES))
+    causes = random.normal(size=(1 + layers, images, CAUSES))
+    if group is not None:
+        causes = (causes + random.normal(size=causes.shape)[:, group]) / 2**0.5
+    shared, *own = causes
     weights = np.random.default_rng(0).normal(size=(2 * CAUSES, UNITS))
     views = iter(np.maximum(np.hstack([shared, causes]) @ weights, 0) for causes in own)
     models = {name: {str(i): next(views) for i in range(depth)} for name, depth in DEPTHS.items()}
@@ -45,10 +48,17 @@ def simulate(random, images, subjects):
     return models, {f"s{number}": subject() for number in range(subjects)}
 
 
-def study(seed, images, subjects, metrics, draws):
+def study(seed, images, subjects, metrics, draws, groups=None):
     torch.set_num_threads(1)
-    models, responses = simulate(np.random.default_rng([1, seed]), images, subjects)
-    brain = Brain(responses=responses, seed=seed, intervals=True, device=torch.device("cpu"))
+    group = np.arange(images) % groups if groups else None
+    models, responses = simulate(np.random.default_rng([1, seed]), images, subjects, group)
+    brain = Brain(
+        responses=responses,
+        groups=list(map(str, group)) if groups else None,
+        seed=seed,
+        intervals=True,
+        device=torch.device("cpu"),
+    )
     scoring = Scoring(brain, metrics, draws)
     found = {name: scoring(layers) for name, layers in models.items()}
     scores = pd.concat(table.assign(model=name) for name, (table, _) in found.items())
@@ -62,7 +72,11 @@ def study(seed, images, subjects, metrics, draws):
         )
         for metric in metrics
     }
-    return pd.concat(intervals, names=["metric", "model"]).join(summary).assign(study=seed)
+    table = pd.concat(intervals, names=["metric", "model"]).join(summary)
+    # The mean of a model's layers owes nothing to a choice, and shares most of the study's luck.
+    means = scores.groupby(["metric", "model"])["score"].mean()
+    fair = means - means.xs("reference", level="model")
+    return table.assign(study=seed, gain=table["difference"] - fair)
 
 
 def rates(table):
@@ -79,6 +93,7 @@ def main():
     parser.add_argument("--studies", type=int, default=400)
     parser.add_argument("--subjects", type=int, default=8)
     parser.add_argument("--images", type=int, default=100)
+    parser.add_argument("--groups", type=int)
     parser.add_argument("--draws", type=int, default=250)
     parser.add_argument("--metrics", nargs="+", default=OF_THE_PAPER)
     parser.add_argument("--workers", type=int, default=2)
@@ -93,6 +108,11 @@ def main():
     ratio = spread["se"].agg(lambda se: (se**2).mean() ** 0.5) / spread["difference"].std()
     print("\nThe estimated standard error, over the true one")
     print(ratio.unstack(sort=False).to_string(float_format="{:.2f}".format))
+    gain = spread["gain"].agg(["mean", "sem"]).div(spread["difference"].std(), axis=0)
+    print("\nWhat the choice of layers gains over the mean layer, in true standard errors")
+    print(
+        gain.apply("{0[mean]:+.2f} ± {0[sem]:.2f}".format, axis=1).unstack(sort=False).to_string()
+    )
 
 
 if __name__ == "__main__":

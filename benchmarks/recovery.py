@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 import striate
-from striate.datasets.reliability import explainable
+from striate.datasets.reliability import ceiling
 from striate.datasets.responses import average_repeats, usable_voxels, zscore
 from striate.metrics import OF_THE_PAPER, ceilings
 from striate.metrics.matrices import Matrix
@@ -58,8 +58,8 @@ def recover(layers, truth, pooled):
     responses = {name: data.responses for name, (data, _) in cohort.items()}
     scores = striate.score(layers, responses).pivot_table("score", "metric", "layer")
     rdms = {name: Matrix(1 - np.corrcoef(y)) for name, y in responses.items()}
-    shares = {name: explainable(data) for name, (data, _) in cohort.items()}
-    bounds = pd.concat([ceilings.of_rdms(rdms, ["rsa"]), ceilings.of_voxels(shares)])
+    reliable = {name: ceiling(data) for name, (data, _) in cohort.items()}
+    bounds = pd.concat([ceilings.of_rdms(rdms, ["rsa"]), ceilings.of_voxels(reliable)])
     attainable = np.mean([zscore(data.responses) * signal for data, signal in cohort.values()])
     table = {
         "winner": scores.idxmax(axis=1),

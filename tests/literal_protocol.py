@@ -115,6 +115,9 @@ def ridge(x, y, folds, per_fold=False, by_rsa=False, groups=None):
 
 def score(x, y, metric, folds=5, seed=42, standardize="train", groups=None, equal_units=1000):
     x, y = np.asarray(x, np.float64), np.asarray(y, np.float64)
+    narrowest = y.shape[1] if metric == "rsa_ridge" else min(x.shape[1], y.shape[1])
+    if metric.startswith("rsa") and narrowest < 3:
+        return np.nan
     if metric in WITHOUT_FOLDS:
         return WITHOUT_FOLDS[metric](x, y)
     splitter = (KFold if groups is None else GroupKFold)(folds, shuffle=True, random_state=seed)

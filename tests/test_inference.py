@@ -16,7 +16,7 @@ from rsatoolbox.inference import boot_noise_ceiling, eval_dual_bootstrap, evalua
 from rsatoolbox.model import ModelFixed
 from rsatoolbox.rdm import RDMs, compare
 from scipy import stats
-from scipy.spatial.distance import pdist, squareform
+from scipy.spatial.distance import cosine, pdist, squareform
 from sklearn.linear_model import Ridge, RidgeCV
 from test_metrics import study
 
@@ -130,9 +130,8 @@ def test_the_better_layer_is_chosen_and_scored_as_if_alone(metric):
     (table, alone), (_, among) = scoring({"good": x}), scoring({"a": noise, "good": x, "b": -noise})
     assert set(among[metric].layers) == {"good"}
     np.testing.assert_allclose(among[metric].crossfit, alone[metric].crossfit)
-    unsampled = alone[metric].crossfit if alone[metric].whole is None else alone[metric].whole
     expected = striate.score(x, responses, metric, equal_units=30).score
-    np.testing.assert_allclose([unsampled[0], table.score], [expected] * 2, atol=1e-6)
+    np.testing.assert_allclose([among[metric].crossfit[0], table.score], [expected] * 2, atol=1e-6)
 
 
 def centred(x, weights):
@@ -201,6 +200,7 @@ def test_sets_cover_each_image_four_times_and_stay_small(images):
     ("images", "settings", "metric"),
     [
         (14, {}, "rsa"),
+        (14, {}, "cka"),
         (40, {"groups": list("abcd" * 10)}, "rsa"),
         (30, {"folds": 2}, "match_units"),
         (19, {}, "match_voxels"),
@@ -224,11 +224,54 @@ def test_a_layer_that_only_knows_the_groups_is_not_chosen(metric):
     assert set(scoring({"identity": identity, "true": true})[1][metric].layers) == {"true"}
 
 
-@pytest.mark.parametrize("metric", ["cka", "procrustes"])
-def test_a_second_layer_does_not_change_the_scale_of_a_gram_metric(metric):
-    x, responses = study(images=47)
-    table, evidence = Scoring(brain_of(responses), [metric], draws=5)({"x": x, "copy": x})
-    np.testing.assert_allclose(evidence[metric].crossfit[0], table.score[:2])
+def assert_a_copy_changes_nothing(metric, images, **settings):
+    x, responses = study(images, units=40)
+    scoring = Scoring(brain_of(responses, equal_units=30, **settings), [metric], draws=8)
+    models = {"ref": {"x": x[:, 20:]}, "one": {"x": x}, "two": {"x": x, "copy": x.copy()}}
+    found = {name: scoring(layers) for name, layers in models.items()}
+    comparison = Comparison({name: each[1][metric] for name, each in found.items()}, 0, 0.1)
+    scores = {name: table.score.mean() for name, (table, _) in found.items()}
+    assert {name: comparison.score(name) for name in models} == pytest.approx(scores, abs=1e-7)
+    table = comparison.table("ref", ["one", "two"])
+    assert table.loc["one"].tolist() == table.loc["two"].tolist()
+    assert table.difference["two"] == pytest.approx(scores["two"] - scores["ref"], abs=1e-7)
+
+
+@pytest.mark.parametrize("groups", [None, [str(image // 2) for image in range(47)]])
+@pytest.mark.parametrize("metric", METRICS)
+def test_one_layer_is_cross_fitted_at_its_score_and_a_copy_changes_nothing(metric, groups):
+    assert_a_copy_changes_nothing(metric, 47, groups=groups)
+
+
+@pytest.mark.parametrize("metric", ["rsa", "cka"])
+def test_so_it_is_with_more_images_than_one_batch(metric):
+    assert_a_copy_changes_nothing(metric, 610, groups=[str(image // 9) for image in range(610)])
+
+
+def test_so_it_is_with_too_few_folds_to_choose_a_layer():
+    assert_a_copy_changes_nothing("match_voxels", 30, folds=2)
+
+
+@pytest.mark.parametrize("images", [17, 700])
+def test_every_pair_of_images_belongs_to_one_set(images):
+    times = np.zeros((images, images), int)
+    for own, kept in resampling.own_pairs(np.arange(images) // 2, 0):
+        times[np.ix_(own, own)] += kept
+    assert (times == 1).all()
+
+
+def test_choosing_among_equal_layers_gains_nothing_with_groups(monkeypatch):
+    """Taking the best layer gains 1.4 deviations. Centring each layer's test sets on its score,
+    without dealing out the pairs, loses 0.3."""
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 1)
+    random, group, gains, deviations = np.random.default_rng(0), np.arange(30) // 2, [], []
+    for _ in range(100):
+        y, *layers = random.normal(size=(7, 30, 8)) + random.normal(size=(7, 15, 8))[:, group]
+        scoring = Scoring(brain_of({"a": y}, groups=list(map(str, group))), ["rsa"], draws=0)
+        table, evidence = scoring(dict(enumerate(layers)))
+        gains.append(evidence["rsa"].crossfit.item() - table.score.mean())
+        deviations.append(table.score.std())
+    assert abs(np.mean(gains)) < 0.25 * np.mean(deviations)
 
 
 def test_a_copy_of_the_reference_ties_with_one_subject_or_several():
@@ -284,7 +327,30 @@ def test_the_docs_new_metric_gets_scores_intervals_and_a_ceiling(monkeypatch):
     np.testing.assert_allclose(table.score, compare(model, data, "corr")[0], atol=1e-5)
     expected = compare(*(each.subsample_pattern("index", drawn) for each in (model, data)), "corr")
     np.testing.assert_allclose(evidence[name].whole[1], expected[0], atol=1e-5)
-    assert len(ceilings.of_rdms(dict(enumerate(map(Matrix, data.get_matrices()))), [name])) == 2
+    data = unlike_subjects()
+    bounds = ceilings.of_rdms(dict(enumerate(map(Matrix, data.get_matrices()))), [name])
+    np.testing.assert_allclose(bounds[["lower", "upper"]].mean(), boot_noise_ceiling(data, "corr"))
+
+
+def unlike_subjects():
+    """With RDMs of different offsets, scales and shapes, so that every way of pooling differs."""
+    x, _ = study(images=20)
+    return RDMs(np.array([s + 3**s * literal.rdm(x[:, s::40] * 1.0) ** (1 + s) for s in range(4)]))
+
+
+def test_a_cosine_pools_the_subjects_as_in_rsatoolbox(monkeypatch):
+    def score(layer, subject):
+        return 1 - cosine(layer.pairs, subject.pairs)
+
+    monkeypatch.setitem(
+        sys.modules, "striate.metrics.comparisons.cos", SimpleNamespace(score=score)
+    )
+    monkeypatch.setitem(METRICS, "cos", Metric("rsa", "", "", "cos", "rdm"))
+    data = unlike_subjects()
+    table = ceilings.of_rdms(dict(enumerate(map(Matrix, data.get_matrices()))), ["rsa", "cos"])
+    bounds = table.groupby("metric")[["lower", "upper"]].mean()
+    np.testing.assert_allclose(bounds.loc["cos"], boot_noise_ceiling(data, "cosine"))
+    np.testing.assert_allclose(bounds.loc["rsa"], boot_noise_ceiling(data, "kendall"))
 
 
 def test_details_count_distinct_voxels_and_flag_the_grids_edge():

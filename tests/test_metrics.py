@@ -17,6 +17,8 @@ from striate.metrics.comparisons import tau_b
 from striate.metrics.kernel_ridge import KernelRidge
 from striate.metrics.matrices import Matrix
 
+pytestmark = pytest.mark.filterwarnings("ignore:RSA is missing")
+
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
@@ -42,7 +44,7 @@ def assert_literal(x, responses, **options):
     assert len(table) == len(options.pop("metrics", OF_THE_PAPER)) * len(responses)
     for row in table.itertuples():
         expected = literal.score(x, responses[row.subject], row.metric, **options)
-        assert row.score == pytest.approx(expected, abs=1e-4), row
+        assert row.score == pytest.approx(expected, abs=1e-4, nan_ok=True), row
 
 
 def dead(x, random):
@@ -191,6 +193,22 @@ def test_copies_of_images_do_not_blur_the_validation_error_of_a_very_wide_layer(
     solver = KernelRidge(kernel, torch.arange(62) < 50, group)
     errors = [solver.validation_errors(alpha, [y @ y.T]).item() for alpha in (1e-8, 1)]
     assert errors[0] == pytest.approx(errors[1], rel=1e-3)
+
+
+def test_alpha_by_whole_clips_on_macaque_v1(real_data, monkeypatch):
+    """With α chosen by single images, the grey pixels score 0.075."""
+    monkeypatch.undo()  # whole blocks are quicker
+    folder, monkeys = real_data / "henaff2021", {}
+    for path in sorted(folder.glob("counts/*.npz")):
+        (counts,) = np.load(path).values()
+        means = np.ma.masked_equal(counts, -1).mean(axis=0).filled(np.nan)
+        monkeys.setdefault(path.stem.split("_")[0], []).append(means)
+    stimuli = pd.read_csv(folder / "stimuli.tsv", sep="\t")
+    images = [folder / "images" / f"{name}.png" for name in stimuli.iloc[:, 0]]
+    responses = {name: np.hstack(recordings) for name, recordings in monkeys.items()}
+    pixels = np.asarray(striate.activations("pixels", images)["pixels"])
+    table = striate.score(pixels, responses, "ridge", groups=list(stimuli["group"]))
+    assert table.score.mean() == pytest.approx(0.089, abs=5e-4)
 
 
 def test_one_training_group_cannot_choose_alpha():

@@ -133,7 +133,8 @@ def test_a_difference_without_variance_is_not_tested():
     ("damage", "message"),
     [
         (lambda scores: scores.drop(1), "'a' has no finite rsa score for layer9 of s1"),
-        (lambda scores: scores.replace(0.18, np.nan), "layer9 of s2"),
+        (lambda scores: scores.assign(score=scores["score"].drop(2)), "layer9 of s2"),
+        (lambda scores: scores.replace({0.18: np.nan, "rsa": "ridge"}), "layer9 of s2"),
         (lambda scores: scores.replace(0.18, np.inf), "layer9 of s2"),
         (lambda scores: pd.concat([scores, scores[:1]]), "more than one score for a / layer9"),
         (lambda scores: scores.replace("s0", None), "no subject"),

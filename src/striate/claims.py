@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from striate.errors import first_few
 from striate.frontier import leaders
 from striate.inference import Comparison, Estimate
+from striate.metrics import NO_RDM
 from striate.resampling import NEEDS
 from striate.statistics import in_series, label
 
@@ -160,14 +162,22 @@ def claims(
         if not hmax or not metric or rivals.empty:
             lacking = "HMAX" if not hmax else "rival" if metric else " or ".join(claim.metrics)
             return "undecided", f"The run has no {lacking}."
-        comparison, dated = comparisons[metric], rivals.dropna(subset="year")
-        scores = rivals["model"].map(comparison.score).astype(float)
+        comparison = comparisons[metric]
+        missing = [name for name in models["model"] if comparison.evidence[name].is_missing]
+        present = rivals[~rivals["model"].isin(missing)]
+        if hmax in missing or present.empty:
+            return "undecided", f"RSA is missing for {first_few(missing)}. {NO_RDM}"
+        scores = present["model"].map(comparison.score).astype(float)
         if scores.isna().any() or pd.isna(comparison.score(hmax)):
             return "undecided", f"The run has no intervals. {NEEDS}"
-        best = leaders(dated.assign(score=scores), top, window)
+        best = leaders(present.assign(score=scores).dropna(subset="year"), top, window)
         frontier = {year: rows["model"].tolist() for year, rows in best.items()}
         year = models.set_index("model")["year"][hmax]
-        return claim.judge(Case(comparison, hmax, rivals, len(models) - 1, frontier, year))
+        tests = len(models) - len(missing) - 1
+        verdict, numbers = claim.judge(Case(comparison, hmax, present, tests, frontier, year))
+        if left_out := rivals["model"][rivals["model"].isin(missing)].tolist():
+            numbers += f" Left out, since their RSA is missing: {first_few(left_out)}."
+        return verdict, numbers
 
     rows = [
         (number, hmax, metric, *find(claim, hmax, metric), claim.statement, claim.rule)

@@ -7,19 +7,20 @@ import pandas as pd
 
 from striate.errors import first_few
 from striate.resampling import NEEDS
-from striate.statistics import compared, label
+from striate.statistics import compared, label, scored
 
 
 def ranked(summary: pd.DataFrame, reference: str | None) -> pd.DataFrame:
     """With a `rank` within each metric, and in its order. Training series are left out.
 
     A rank rests on layers that were chosen without the scored images, wherever there are any.
+    A model whose score is missing has no rank, and comes last.
     """
     parts = []
     for _, rows in compared(summary, reference).groupby("metric", sort=False):
-        bases = rows["difference"].mask(rows["model"] == reference, 0), rows["score_crossfit"]
-        basis = next((each for each in bases if each.notna().all()), rows["score"])
-        ranks = basis.rank(method="min", ascending=False).astype(int)
+        known = scored(rows)
+        basis = "score_crossfit" if known["score_crossfit"].notna().all() else "score"
+        ranks = known[basis].rank(method="min", ascending=False).astype("Int64")
         parts.append(rows.assign(rank=ranks).sort_values("rank", kind="stable"))
     return pd.concat(parts or [summary[:0].assign(rank=0)])
 
@@ -54,7 +55,8 @@ def ranking(summary: pd.DataFrame, reference: str | None) -> str:
 
 
 def cautions(summary: pd.DataFrame) -> list[str]:
-    each = summary.assign(warning=summary["warning"].fillna("").str.split("; ")).explode("warning")
+    warnings = summary["warning"].astype("string").fillna("").str.split("; ")
+    each = summary.assign(warning=warnings).explode("warning")
     models = each[each["warning"] != ""].groupby("warning", sort=False)["model"].unique()
     return [
         f"Beware: {text}{f' ({first_few(names)})' * (len(names) < summary['model'].nunique())}."
@@ -63,6 +65,9 @@ def cautions(summary: pd.DataFrame) -> list[str]:
 
 
 def _line(row: Any, reference: str | None) -> list[str]:
+    if pd.isna(row.score):
+        role = "reference" if row.model == reference else ""
+        return [f"{'':>3}  {label(row)}", " missing", "", "", "", role]
     score = f"{row.score: .3f}" + ("" if pd.isna(row.sem) else f" ± {row.sem:.3f}")
     line = [f"{row.rank:>3}  {label(row)}", score, str(row.best_layer)]
     line.append("" if pd.isna(row.score_crossfit) else f"{row.score_crossfit: .3f}")
@@ -77,6 +82,8 @@ def _footnotes(summary: pd.DataFrame, reference: str | None) -> list[str]:
     notes, one_subject = [], summary["subjects"].max() == 1
     if one_subject:
         notes.append("One subject: no SEM and no t-test. Intervals speak only for this subject.")
+    elif alone := summary["metric"][summary["subjects"] == 1].unique().tolist():
+        notes.append(f"One subject is left for {first_few(alone)}. Intervals speak only for it.")
     if summary["difference"].notna().any():
         over = "images" if one_subject else "subjects and images"
         text = (
@@ -86,7 +93,9 @@ def _footnotes(summary: pd.DataFrame, reference: str | None) -> list[str]:
             f"difference shown to be under {_share(summary, reference):.0%} of {reference}'s score."
         )
         notes.append(textwrap.fill(text, 88))
-    if summary["score_crossfit"].isna().any():
+    if reference in summary["model"][summary["score"].isna()].tolist():
+        notes.append(f"Where {reference}'s score is missing, no model is compared with it.")
+    if scored(summary)["score_crossfit"].isna().any():
         notes.append(
             textwrap.fill(f"Where there is no cross-fitted score, ranks are by score. {NEEDS}", 88)
         )

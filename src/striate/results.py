@@ -10,8 +10,8 @@ from striate import inference
 from striate.errors import InputError, first_few
 from striate.files import REMAKE
 from striate.inference import Comparison
-from striate.metrics import METRICS
-from striate.statistics import in_series
+from striate.metrics import LEAST_FOR_AN_RDM, METRICS
+from striate.statistics import CEILING_ALPHA, in_series, scored
 
 SMALL_FOLD = 20  # a correlation over fewer images is mostly noise
 DETAILS = ["voxels_matched", "alpha_at_edge"]
@@ -56,12 +56,17 @@ def bands(ceilings: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"ceiling": lower, "ceiling_low": lower - sem, "ceiling_high": upper + sem})
 
 
+def divisors(ceilings: pd.DataFrame) -> pd.Series:
+    """For each metric whose ceiling is shown to be above 0, that ceiling."""
+    p = ceilings.reindex(columns=["p"])["p"].astype(float).groupby(ceilings["metric"]).min()
+    ceiling = bands(ceilings)["ceiling"]
+    return ceiling[(ceiling > 0) & ~(p > CEILING_ALPHA)]
+
+
 def normalized_scores(scores: pd.DataFrame, ceilings: pd.DataFrame) -> pd.Series:
     """Ridge's ceiling is each subject's own. RSA's, which compares subjects, is the group's."""
     own = scores.merge(ceilings, how="left", on=["metric", "subject"])["lower"].astype(float)
-    ceiling = own.where(
-        scores["metric"] == "ridge", scores["metric"].map(bands(ceilings)["ceiling"])
-    )
+    ceiling = own.where(scores["metric"] == "ridge", scores["metric"].map(divisors(ceilings)))
     return scores["score"] / ceiling.where(ceiling > 0)
 
 
@@ -80,11 +85,52 @@ def with_controls(
             "",
         ),
         np.where(summary["alpha_at_edge"] > 0, "ridge's α at the edge of its grid", ""),
+        summary["metric"].map(lambda metric: doubtful_ceiling(metric, ceilings)),
+        missing_scores(summary, scores, data),
     ]
     warning = ["; ".join(filter(None, row)) for row in zip(*warnings, strict=True)]
     summary.insert(len(summary.columns) - len(DETAILS), "warning", warning)
     summary = summary.join(bands(ceilings), on="metric")
-    return summary.assign(normalized=summary["score"] / summary["ceiling"].where(lambda x: x > 0))
+    divisor = summary["metric"].map(divisors(ceilings)).astype(float)
+    return summary.assign(normalized=summary["score"] / divisor)
+
+
+def doubtful_ceiling(metric: str, ceilings: pd.DataFrame) -> str:
+    own, text = ceilings[ceilings["metric"] == metric], f"{metric}'s noise ceiling is not shown"
+    if len(own) and metric not in divisors(ceilings):
+        return f"{text} to be above 0, so there is no normalised score"
+    if metric == "ridge" and (subjects := own["subject"][own["lower"] == 0].tolist()):
+        return f"{text} to be above 0 for {first_few(subjects)}, and counts as 0 there"
+    return ""
+
+
+def missing_scores(summary: pd.DataFrame, scores: pd.DataFrame, data: pd.DataFrame) -> list[str]:
+    """For each row of the summary, the subjects and layers that have no RDM, in words."""
+    too_few = f"RSA needs {LEAST_FOR_AN_RDM}"
+    voxels = data.reindex(columns=["subject", "voxels"])
+    narrow = voxels.loc[voxels["voxels"] < LEAST_FOR_AN_RDM, "subject"].tolist()
+    texts = {}
+    for metric, rows in scores.groupby("metric", sort=False):
+        subjects = all_missing(rows, "subject") if rows["score"].notna().any() else narrow
+        rows = rows[~rows["subject"].isin(subjects)]
+        for model in summary["model"].unique():
+            layers = all_missing(rows[rows["model"] == model], "layer")
+            reasons = [
+                f"{too_few} {what} or more, so it is missing for {noun}"
+                f"{'s' if len(names) > 1 else ''} {first_few(names)}"
+                for what, noun, names in [
+                    ("voxels", "subject", subjects),
+                    ("units", "layer", layers),
+                ]
+                if names
+            ]
+            texts[model, metric] = "; ".join(reasons)
+    return [texts[key] for key in zip(summary["model"], summary["metric"], strict=True)]
+
+
+def all_missing(scores: pd.DataFrame, column: str) -> list[str]:
+    known = scores.groupby(column, sort=False)["score"].count()
+    return known.index[known == 0].tolist()
 
 
 def with_intervals(
@@ -98,7 +144,7 @@ def with_intervals(
         )
         rows = rows.assign(score_crossfit=models.map(comparison.score), layers_crossfit=chosen)
         if reference is not None:
-            rivals = models[~in_series(rows) & (models != reference)].tolist()
+            rivals = scored(rows[~in_series(rows) & (models != reference)])["model"].tolist()
             rows = rows.join(comparison.table(reference, rivals), on="model")
         parts.append(rows.reindex(columns=dict.fromkeys([*rows.columns, *inference.COLUMNS])))
     return pd.concat(parts)

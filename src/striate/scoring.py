@@ -1,5 +1,6 @@
 """Layers against subjects: the table of scores."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from importlib import import_module
 from typing import Any
@@ -7,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from striate.devices import full_precision
-from striate.errors import InputError, suggest
+from striate.errors import InputError, first_few, suggest
 from striate.evidence import Choice, Evidence
-from striate.metrics import METRICS
+from striate.metrics import METRICS, NO_RDM
 from striate.metrics.blocks import Layer, NotFinite
 from striate.metrics.brain import Brain
 from striate.metrics.folds import LEAST_IMAGES
@@ -61,11 +62,13 @@ class Scoring:
                 for metric, choice in choices.items():
                     choice.meet(name, results[metric])
                 bar.update(layer.shape[1])
+        table = pd.DataFrame(rows)
+        warn_of_missing(table)
         if not self.brain.intervals:
-            return pd.DataFrame(rows), {}
+            return table, {}
         cluster = self.brain.cluster
         sample = bootstrap(cluster, self.brain.seed, self.draws), len(set(cluster))
-        return pd.DataFrame(rows), {name: each.evidence(*sample) for name, each in choices.items()}
+        return table, {name: each.evidence(*sample) for name, each in choices.items()}
 
     def rows(self, layer: str, results: Mapping[str, Result]) -> list[dict[str, Any]]:
         return [
@@ -75,3 +78,9 @@ class Scoring:
             for index, subject in enumerate(self.brain.subjects)
             for metric in self.metrics
         ]
+
+
+def warn_of_missing(table: pd.DataFrame) -> None:
+    missing = table[table["score"].isna()].drop_duplicates(["layer", "subject"])
+    if pairs := [f"{row.layer} with {row.subject}" for row in missing.itertuples()]:
+        warnings.warn(f"RSA is missing for {first_few(pairs)}. {NO_RDM}", stacklevel=2)

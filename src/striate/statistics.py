@@ -8,8 +8,11 @@ from scipy import stats
 
 from striate.constancy import TOLERANCE
 from striate.errors import InputError, first_few, suggest
+from striate.metrics import METRICS
 
 ALPHA = 0.05
+# Stricter, since dividing by a ceiling that is noise gives any number at all.
+CEILING_ALPHA = 0.001
 COLUMNS = [
     *["model", "metric", "year", "family", "best_layer", "score", "sem", "score_heldout"],
     *["t", "p", "p_bonferroni", "subjects", "note", "series", "step"],
@@ -21,7 +24,8 @@ def summarize(scores: pd.DataFrame, models: pd.DataFrame, reference: str | None)
 
     `scores` has the columns model, layer, metric, subject and score. `models` has a row per model
     and the columns model, year, family, note, series and step. A positive `t` is above the
-    reference. What cannot be computed, such as the SEM of one subject, is NaN.
+    reference. What cannot be computed, such as the SEM of one subject, is NaN. So is the score of a
+    model with no RDM; layers and subjects that have none are left out.
     """
     _check(scores, models, reference)
     described = models.set_index("model").astype({"year": "Int64", "step": "Int64"})
@@ -37,6 +41,11 @@ def summarize(scores: pd.DataFrame, models: pd.DataFrame, reference: str | None)
 def compared(summary: pd.DataFrame, reference: str | None) -> pd.DataFrame:
     """The reference and its rivals. The checkpoints of a training series are not rivals."""
     return summary[~in_series(summary) | (summary["model"] == reference)]
+
+
+def scored(summary: pd.DataFrame) -> pd.DataFrame:
+    """Without the rows whose score is missing."""
+    return summary[summary["score"].notna()]
 
 
 def in_series(summary: pd.DataFrame) -> pd.Series:
@@ -55,10 +64,13 @@ def stars(p: float) -> str:
 def _summarize_metric(
     scores: pd.DataFrame, models: pd.DataFrame, reference: str | None
 ) -> pd.DataFrame:
-    subjects = scores["subject"].unique()
+    subjects = _subjects(scores)
     rows, best = [], {}
     for model, own in scores.groupby("model", sort=False):
         table = _layers_by_subjects(own, subjects)
+        if table.empty:
+            rows.append({"model": model})
+            continue
         layer = table.mean(axis=1).idxmax()  # of equals, the shallowest
         best[model] = table.loc[layer].to_numpy()
         rows.append(
@@ -70,20 +82,34 @@ def _summarize_metric(
                 "score_heldout": _heldout_score(table.to_numpy()),
             }
         )
-    summary = pd.DataFrame(rows).join(models, on="model")
+    summary = pd.DataFrame(rows, columns=["model", "best_layer", "score", "sem", "score_heldout"])
+    summary = summary.astype({"best_layer": object}).join(models, on="model")
     summary = summary.assign(subjects=len(subjects), t=np.nan, p=np.nan, p_bonferroni=np.nan)
-    if reference is not None:
-        rivals = summary.loc[~in_series(summary) & (summary["model"] != reference), "model"]
+    if reference in best:
+        rivals = scored(summary[~in_series(summary) & (summary["model"] != reference)])["model"]
         for index, model in rivals.items():
             summary.loc[index, ["t", "p"]] = _paired_t_test(best[model], best[reference])
         summary["p_bonferroni"] = (summary["p"] * len(rivals)).clip(upper=1)
     return summary.sort_values("score", ascending=False, kind="stable")
 
 
-def _layers_by_subjects(scores: pd.DataFrame, subjects: np.ndarray) -> pd.DataFrame:
+def _may_be_missing(scores: pd.DataFrame) -> bool:
+    metric = METRICS.get(scores["metric"].iloc[0])
+    return metric is not None and metric.compares_rdms
+
+
+def _subjects(scores: pd.DataFrame) -> list[str]:
+    """Of one metric's scores, but for those subjects that have no RDM."""
+    known = scores.groupby("subject", sort=False)["score"].count()
+    return list(known.index[known > 0] if _may_be_missing(scores) else known.index)
+
+
+def _layers_by_subjects(scores: pd.DataFrame, subjects: list[str]) -> pd.DataFrame:
     """One model's scores under one metric, with the subjects in the given order."""
     table = scores.pivot(index="layer", columns="subject", values="score")
     table = table.reindex(index=scores["layer"].unique(), columns=subjects).astype(float)
+    if _may_be_missing(scores):
+        table = table.dropna(how="all")
     if gaps := np.argwhere(~np.isfinite(table.to_numpy())).tolist():
         model, metric = scores[["model", "metric"]].iloc[0]
         where = first_few(f"{table.index[row]} of {subjects[column]}" for row, column in gaps)

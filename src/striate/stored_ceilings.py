@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from striate.datasets.reliability import explainable
+from striate.datasets.reliability import ceiling
 from striate.datasets.responses import Responses
 from striate.datasets.stored_rdms import save_rdms
 from striate.evidence import shown
@@ -22,14 +22,14 @@ def ceilings_of_files(
     tables = [pd.DataFrame(columns=ceilings.COLUMNS)]
     if not all(METRICS[name].needs_voxels for name in metrics):
         brain, rows = load_brain(responses, rdms, "cpu")
-        subjects = dict(zip(brain.subjects, subject_matrices(brain, "rdm"), strict=True))
+        subjects = subject_matrices(brain, "rdm")
         tables.append(ceilings.of_rdms(subjects, metrics))
         if mean_rdm:
             some = shown(brain.images)
-            mean = np.mean([rdm.square[some, some] for rdm in subjects.values()], axis=0)
-            save_rdms(mean_rdm, next(iter(rows.values()))[some], {"mean": mean})
+            stimuli = next(iter(rows.values()))[some]
+            squares = [rdm.square[some, some] for rdm in subjects.values()]
+            mean = np.mean(squares, axis=0) if squares else np.full((len(stimuli),) * 2, np.nan)
+            save_rdms(mean_rdm, stimuli, {"mean": mean})
     if "ridge" in metrics:
-        tables.append(
-            ceilings.of_voxels({x.stem: explainable(Responses.load(x)) for x in responses})
-        )
+        tables.append(ceilings.of_voxels({x.stem: ceiling(Responses.load(x)) for x in responses}))
     return pd.concat([table for table in tables if len(table)] or tables)

@@ -12,7 +12,7 @@ from striate.figures.points import (
     label_points,
     panel_size,
 )
-from striate.statistics import compared
+from striate.statistics import compared, scored
 
 LEAST_FOR_A_TREND = 5
 
@@ -21,7 +21,7 @@ LEAST_FOR_A_TREND = 5
 def accuracy(summary: pd.DataFrame, *, reference: str | None, title: str) -> Figure:
     """A panel per metric and a point per model with a `top1`."""
     shown = compared(summary, reference)
-    points = shown.dropna(subset="top1").assign(x=lambda rows: rows["top1"])
+    points = scored(shown).dropna(subset="top1").assign(x=lambda rows: rows["top1"])
     legend = style.family_legend(points) + style.reference_legend(shown, reference, star=False)
     legend += [Line2D([], [], **look) for look in baseline_lines(shown, reference).values()]
     size, columns = panel_size(points)

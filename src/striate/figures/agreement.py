@@ -20,10 +20,10 @@ def agreement(summary: pd.DataFrame, *, reference: str | None, title: str) -> Fi
         (side + 0.8, side - 0.5),
         title=title,
         legend=[],
-        caption=f"Kendall’s τ between two metrics' rankings of all {len(scores)} models, by "
+        caption=f"Kendall’s τ between two metrics' rankings of the {len(scores)} models, by "
         "best-layer score. 1 is the same order, and −1 its reverse."
-        + f" Some models are labelled: {'; '.join(noted)}."
-        * bool(noted),
+        + f" Some models are labelled: {'; '.join(noted)}." * bool(noted)
+        + style.missing_caption(shown),
     )
     (axes,) = panels.values()
     above = [[column > row for column in range(len(taus))] for row in range(len(taus))]
@@ -33,6 +33,8 @@ def agreement(summary: pd.DataFrame, *, reference: str | None, title: str) -> Fi
         cbar_kws={"label": "Kendall’s τ"},
         ax=axes,
     )
+    if taus.isna().all(axis=None):
+        style.say_missing(axes)
     axes.set(xlabel="", ylabel="")
     axes.set_xticklabels(axes.get_xticklabels(), rotation=35, ha="right")
     axes.tick_params(axis="y", labelrotation=0)

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import ScaledTranslation
 
 from striate.figures import style
-from striate.statistics import compared, label, stars
+from striate.statistics import compared, label, scored, stars
 
 ROW_HEIGHT = 0.125  # inches
 ERROR_BAR: dict[str, Any] = {"color": style.INK, "elinewidth": 0.7, "capsize": 1.3, "mew": 0.7}
@@ -53,14 +53,11 @@ def bars(summary: pd.DataFrame, *, reference: str | None, title: str) -> Figure:
 
 def _intervals(axes: Axes, rows: pd.DataFrame, reference: str | None) -> None:
     if rows["difference"].isna().all():
+        known = set(scored(rows)["model"])
+        can_compare = reference in known and len(known) > 1
+        why = "too few\nimages, groups or folds" if can_compare else "\nscores are missing"
         axes.set_axis_off()
-        axes.text(
-            0.5,
-            0.5,
-            "No intervals: too few\nimages, groups or folds",
-            ha="center",
-            transform=axes.transAxes,
-        )
+        axes.text(0.5, 0.5, f"No intervals: {why}", ha="center", transform=axes.transAxes)
         return
     if pd.notna(margin := rows["margin"].max()):
         axes.axvspan(-margin, margin, color=style.GOLD, alpha=0.25, linewidth=0)
@@ -86,20 +83,28 @@ def _panel(axes: Axes, rows: pd.DataFrame, reference: str | None) -> None:
         marker = style.family_marker(row.family)
         if row.model == reference:
             marker = style.REFERENCE_STAR | {"markersize": 9}
+        axes.plot(0, y, transform=beside_name, clip_on=False, in_layout=False, **marker)
+        if pd.isna(row.score):
+            axes.annotate(
+                "missing", (0, y), (3, 0), textcoords="offset points", va="center_baseline"
+            )
+            continue
+        if row.model == reference:
             axes.axvline(row.score, **style.REFERENCE_LINE)
         axes.barh(y, row.score, height=0.72, color=marker["mfc"], alpha=0.75, linewidth=0)
         if pd.notna(row.sem):
             axes.errorbar(row.score, y, xerr=row.sem, **ERROR_BAR)
-        axes.plot(0, y, transform=beside_name, clip_on=False, in_layout=False, **marker)
         if verdict := _verdict(row):
             axes.text(1.02, y, verdict, va="center_baseline", transform=edge)
+    axes.locator_params(axis="x", nbins=4, steps=[1, 2, 5, 10])
+    if scored(rows).empty:
+        axes.set(xlim=(0, 1), xticks=[])
     if band := style.ceiling_of(rows):
         axes.axvspan(*band, **style.CEILING)
     axes.axvline(0, color=style.INK, linewidth=0.6, clip_on=False)
     axes.set_yticks(range(len(rows)), [label(row) for row in rows.itertuples()])
     axes.set_ylim(max(len(rows), 1) - 0.3, -0.7)
     axes.tick_params(axis="y", length=0, pad=12)
-    axes.locator_params(axis="x", nbins=4, steps=[1, 2, 5, 10])
     axes.spines["left"].set_visible(False)
 
 

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from striate.figures import style
+from striate.metrics import NO_RDM
 from striate.statistics import compared, label
 
 MOST_TICKS = 15
@@ -41,7 +42,8 @@ def depth(
         title=title,
         legend=[Line2D([], [], **look) for look in looks.values()],
         caption="Every layer's score in order of depth, averaged over subjects, ± SEM where there "
-        "are several. A ring marks each metric's best layer. All panels have the same scale.",
+        "are several. A ring marks each metric's best layer. All panels have the same scale."
+        + (f" {NO_RDM} Their RSA is left out." if scores["score"].isna().any() else ""),
         max_columns=3 if len(names) <= 9 else 5,
     )
     best = summary.set_index(["model", "metric"])["best_layer"]
@@ -53,10 +55,11 @@ def depth(
             mean, sem, x = by_layer.mean(), by_layer.sem(), range(len(layers))
             axes.fill_between(x, mean - sem, mean + sem, color=look["color"], alpha=0.15, lw=0)
             axes.plot(x, mean.to_numpy(), **look)
-            top = best[model, metric]
-            axes.plot(
-                layers.index(top), mean[top], "o", ms=5.5, mfc="none", mec=look["color"], mew=0.7
-            )
+            if pd.notna(top := best[model, metric]):
+                ring: dict[str, Any] = {"ms": 5.5, "mfc": "none", "mec": look["color"], "mew": 0.7}
+                axes.plot(layers.index(top), mean[top], "o", **ring)
+        if own["score"].isna().all():
+            style.say_missing(axes)
         ticks = range(0, len(layers), 1 + (len(layers) - 1) // MOST_TICKS)
         axes.set_xticks(ticks, [layers[i][-24:] for i in ticks], rotation=90, size=5.5)
         axes.set_title(names[model])

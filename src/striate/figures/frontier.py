@@ -20,7 +20,7 @@ from striate.figures.points import (
     panel_size,
 )
 from striate.frontier import leaders
-from striate.statistics import compared, label
+from striate.statistics import compared, label, scored
 
 CURVE: dict[str, Any] = {"color": style.INK, "dashes": (4, 2), "linewidth": 1.1}
 
@@ -39,7 +39,7 @@ def frontier(
     summary = summary.assign(panel=names + ", " + summary["roi"] if "roi" in summary else names)
     shown = compared(summary, reference)
     is_baseline = shown["family"] == "baseline"
-    points = _dodge(shown[~is_baseline & shown["year"].notna()])
+    points = _dodge(scored(shown[~is_baseline & shown["year"].notna()]))
     knee = _knee(points)
     undated = shown[~is_baseline & shown["year"].isna()]
     has_star = bool((points["model"] == reference).any())

@@ -10,7 +10,7 @@ from matplotlib.colors import to_hex
 from seaborn import set_hls_values
 
 from striate.figures import style
-from striate.statistics import label
+from striate.statistics import label, scored
 
 LABEL_SIZE = 6
 FEW = 6  # as many labels as fit a panel of half a page's width
@@ -43,7 +43,9 @@ def baseline_lines(summary: pd.DataFrame, reference: str | None) -> dict[str, di
 
 def draw_levels(axes: Axes, rows: pd.DataFrame, reference: str | None) -> None:
     lines = baseline_lines(rows, reference)
-    for row in rows.itertuples():
+    if len(rows) and scored(rows).empty:
+        style.say_missing(axes)
+    for row in scored(rows).itertuples():
         if row.model == reference:
             axes.axhline(row.score, **style.REFERENCE_LINE)
         elif row.model in lines:

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from scipy.stats import rankdata
 
 from striate.figures import style
-from striate.statistics import compared, label
+from striate.statistics import compared, label, scored
 
 
 @style.styled()
@@ -21,7 +21,8 @@ def rdms(
     title: str,
 ) -> Figure:
     """`models` has the RDM of each one's best layer under `rsa`."""
-    rows = compared(summary, reference).query("metric == 'rsa'").itertuples()
+    shown = compared(summary, reference).query("metric == 'rsa'")
+    rows = scored(shown).itertuples()
     squares = {"Brain\nmean of the subjects": brain}
     squares |= {f"{label(x)}\n{x.best_layer}, τ = {x.score:.3f}": models[x.model] for x in rows}
     side = max(1.8, style.text_width(squares, 7) + 0.2)
@@ -32,7 +33,7 @@ def rdms(
         legend=[],
         caption=f"Dissimilarities (1 − Pearson’s r) between {len(brain)} images in the natural "
         "order of their ids, as percentiles within each matrix. Each model is in its best layer "
-        "under RSA.",
+        f"under RSA.{style.missing_caption(shown)}",
         max_columns=4 if len(squares) <= 16 else 6,
     )
     for name, axes in panels.items():
@@ -40,6 +41,8 @@ def rdms(
         image = axes.imshow(percentiles, vmin=0, vmax=100, cmap="viridis", interpolation="nearest")
         axes.set_title(name, size=7, weight="normal")
         axes.set_axis_off()
+        if np.isnan(squares[name]).all():
+            style.say_missing(axes)
     figure.colorbar(image, ax=list(panels.values()), label="Percentile", shrink=0.6, aspect=30)
     style.fix_layout(figure)
     return figure

@@ -11,7 +11,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from striate.errors import InputError, first_few
 from striate.figures import style
-from striate.statistics import in_series
+from striate.statistics import in_series, scored
 
 
 @style.styled()
@@ -36,11 +36,13 @@ def series(summary: pd.DataFrame, *, reference: str | None, title: str) -> Figur
         summary["metric"].unique().tolist(), (3.6, 2.4), title=title, legend=legend, caption=caption
     )
     for metric, axes in panels.items():
-        for name, rows in members[members["metric"] == metric].groupby("series"):
+        own = scored(members[members["metric"] == metric])
+        if own.empty:
+            style.say_missing(axes)
+        for name, rows in own.groupby("series"):
             axes.errorbar(rows["step"], rows["score"], rows["sem"], elinewidth=0.6, **looks[name])
-        for score in summary["score"][
-            summary["metric"].eq(metric) & summary["model"].eq(reference)
-        ]:
+        is_reference = summary["metric"].eq(metric) & summary["model"].eq(reference)
+        for score in summary["score"][is_reference].dropna():
             axes.axhline(score, **style.REFERENCE_LINE)
         axes.set_ylabel(style.score_label(metric))
         _step_axis(axes, members["step"])

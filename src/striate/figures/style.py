@@ -17,8 +17,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.textpath import text_to_path
 
+from striate.errors import first_few
 from striate.files import atomic
-from striate.metrics import METRICS
+from striate.metrics import METRICS, NO_RDM
 from striate.statistics import label
 
 TEXT_SIZE = 7
@@ -175,8 +176,27 @@ def ceiling_legend(rows: pd.DataFrame) -> list[Any]:
 
 def error_caption(summary: pd.DataFrame) -> str:
     if summary["subjects"].max() == 1:
-        return "Best-layer scores of one subject, so there are no error bars and no t-test."
-    return "Best-layer scores, averaged over subjects; error bars are ± SEM over subjects."
+        text = "Best-layer scores of one subject, so there are no error bars and no t-test."
+    else:
+        text = "Best-layer scores, averaged over subjects; error bars are ± SEM over subjects."
+    return text + missing_caption(summary)
+
+
+def missing_caption(summary: pd.DataFrame) -> str:
+    """Names the models without a score, and tells of subjects that were left out."""
+    missing, text = summary["model"][summary["score"].isna()].unique().tolist(), ""
+    if missing:
+        text += f" RSA is missing for {first_few(missing)}."
+    fewest, most = summary["subjects"].agg(["min", "max"])
+    if 0 < fewest < most:
+        text += f" RSA is of {fewest} of the {most} subjects."
+    return f"{text} {NO_RDM}" if text else ""
+
+
+def say_missing(axes: Axes) -> None:
+    """In a panel that has nothing to show."""
+    axes.set_axis_off()
+    axes.text(0.5, 0.5, "missing", ha="center", va="center", transform=axes.transAxes)
 
 
 def text_width(texts: Iterable[str], size: float = TEXT_SIZE, weight: str = "normal") -> float:

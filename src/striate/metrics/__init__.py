@@ -6,6 +6,10 @@ then called on each layer to give {metric: Result}.
 
 from typing import NamedTuple
 
+# Two patterns of two values correlate by +1 or −1, whatever they are.
+LEAST_FOR_AN_RDM = 3  # units or voxels
+NO_RDM = f"Patterns of fewer than {LEAST_FOR_AN_RDM} voxels or units have no RDM."
+
 
 class Metric(NamedTuple):
     family: str
@@ -18,6 +22,10 @@ class Metric(NamedTuple):
     @property
     def needs_voxels(self) -> bool:
         return not self.matrix.endswith("rdm")
+
+    @property
+    def compares_rdms(self) -> bool:
+        return bool(self.comparison) and self.matrix != "gram"
 
     @property
     def has_folds(self) -> bool:
@@ -35,6 +43,6 @@ METRICS = {
     "match_voxels": Metric("matching", "Matching (per voxel)", "Pearson’s r"),
     "match_voxels_equal": Metric("matching", "Matching (per voxel, equal units)", "Pearson’s r"),
     "ridge": Metric("ridge", "Ridge regression", "Pearson’s r"),
-    "rsa_ridge": Metric("ridge", "RSA on ridge predictions", "Kendall’s τ"),
+    "rsa_ridge": Metric("ridge", "RSA on ridge predictions", "Kendall’s τ", "tau_b"),
 }
 OF_THE_PAPER = ("rsa", "match_units", "match_voxels", "ridge")

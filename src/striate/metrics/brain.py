@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import torch
 
+from striate.metrics import LEAST_FOR_AN_RDM
 from striate.metrics.folds import split
 from striate.resampling import LEAST_PER_FOLD, clusters
 
@@ -33,6 +34,12 @@ class Brain:
     @property
     def images(self) -> int:
         return len(next(iter((self.responses or self.rdms).values())))
+
+    @property
+    def has_rdm(self) -> list[bool]:
+        """For each subject."""
+        wide_enough = [y.shape[1] >= LEAST_FOR_AN_RDM for y in self.responses.values()]
+        return wide_enough or [True for _ in self.rdms]
 
     @cached_property
     def test_folds(self) -> list[np.ndarray]:

@@ -1,34 +1,104 @@
 """Noise ceilings: the score that the true model could reach on these data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from types import ModuleType
 
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import squareform
 
+from striate.datasets.reliability import Ceiling
 from striate.metrics import METRICS
-from striate.metrics.matrices import Matrix
+from striate.metrics.matrices import Matrix, ratio
 from striate.metrics.rsa import comparison
+from striate.statistics import CEILING_ALPHA
 
-COLUMNS = ["metric", "subject", "lower", "upper"]
+COLUMNS = ["metric", "subject", "lower", "upper", "p"]
+SHUFFLES = round(1 / CEILING_ALPHA) - 1  # the fewest that can reach it
+MOST_SHUFFLED = 200  # images; the time grows with their square
+Scaling = Callable[[Matrix], np.ndarray]
 
 
 def of_rdms(subjects: Mapping[str, Matrix], metrics: Sequence[str]) -> pd.DataFrame:
-    """Each subject against the mean ranks of the others (lower), and of all (upper)."""
+    """Each subject against the pooled RDM of the others (lower), and of all (upper)."""
     ways = {name: comparison(name) for name in metrics if not METRICS[name].needs_voxels}
     if len(subjects) < 2 or not ways:
         return pd.DataFrame(columns=COLUMNS)
-    total = sum(rdm.ranking.midranks() for rdm in subjects.values())
-    everyone, rows = Matrix(squareform(total)), []
-    for subject, rdm in subjects.items():
-        others = Matrix(squareform(total - rdm.ranking.midranks()))
-        for metric, way in ways.items():
-            rows.append((metric, subject, way.score(others, rdm), way.score(everyone, rdm)))
+    scalings = {name: scaling_for(way) for name, way in ways.items()}
+    rows, p = [], chance_of_agreement(list(subjects.values()))
+    for scaled in dict.fromkeys(scalings.values()):
+        total = sum(map(scaled, subjects.values()))
+        everyone = Matrix(squareform(total / len(subjects)))
+        for subject, rdm in subjects.items():
+            others = Matrix(squareform((total - scaled(rdm)) / (len(subjects) - 1)))
+            rows += [
+                (metric, subject, way.score(others, rdm), way.score(everyone, rdm), p)
+                for metric, way in ways.items()
+                if scalings[metric] is scaled
+            ]
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
-def of_voxels(explainable: Mapping[str, np.ndarray | None]) -> pd.DataFrame:
-    """Ridge's, if every subject has one: the mean r of each voxel with its own signal."""
-    r = {name: np.sqrt(share).mean() for name, share in explainable.items() if share is not None}
-    rows = [("ridge", name, r[name], r[name]) for name in r if len(r) == len(explainable)]
+def of_voxels(subjects: Mapping[str, Ceiling | None]) -> pd.DataFrame:
+    """Ridge's, if every subject has one. It is 0 where the repeats are not shown to agree."""
+    rows = []
+    for subject, found in subjects.items():
+        if found is None:
+            return pd.DataFrame(columns=COLUMNS)
+        r = found.r if found.p <= CEILING_ALPHA else 0.0
+        rows.append(("ridge", subject, r, r, found.p))
     return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def ranks(rdm: Matrix) -> np.ndarray:
+    return rdm.ranking.midranks()
+
+
+def z_scores(rdm: Matrix) -> np.ndarray:
+    return ratio(rdm.pairs - rdm.pairs.mean(), rdm.pairs.std())
+
+
+def unit_length(rdm: Matrix) -> np.ndarray:
+    return ratio(rdm.pairs, np.linalg.norm(rdm.pairs))
+
+
+def scaling_for(way: ModuleType) -> Scaling:
+    """What a comparison ignores must be taken out of each subject's RDM before they are averaged.
+
+    Trying it on two random RDMs tells what that is: all but the ranks for Kendall and Spearman, the
+    mean and scale for Pearson, the scale for a cosine.
+    """
+    layer, subject = (Matrix(squareform(x)) for x in np.random.default_rng(0).random((2, 45)) ** 2)
+    for scaled in (ranks, z_scores, unit_length):
+        if np.isclose(
+            way.score(Matrix(squareform(scaled(layer))), subject), way.score(layer, subject)
+        ):
+            return scaled
+    return as_it_is
+
+
+def as_it_is(rdm: Matrix) -> np.ndarray:
+    return rdm.pairs
+
+
+def chance_of_agreement(rdms: Sequence[Matrix]) -> float:
+    """How often the subjects' ranks agree as well when each one's images are shuffled.
+
+    The subjects' lower bounds share their data, so a t-test over them would not do.
+    """
+    count = len(rdms[0].square)
+    some = np.linspace(0, count - 1, min(count, MOST_SHUFFLED)).round().astype(int)
+    first, *others = (squareform(ranks(rdm.of(some))) for rdm in rdms)
+    random = np.random.default_rng(0)
+
+    def agreement(squares: list[np.ndarray]) -> float:
+        """Rises with the mean Spearman correlation between subjects."""
+        total = sum(squares, first)
+        return float(np.vdot(total, total))
+
+    def shuffled(square: np.ndarray) -> np.ndarray:
+        order = random.permutation(len(square))
+        return square[order][:, order]
+
+    by_chance = np.array([agreement(list(map(shuffled, others))) for _ in range(SHUFFLES)])
+    return float(1 + (by_chance >= agreement(others)).sum()) / (1 + SHUFFLES)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 # From how often each image is drawn (draws × images) to the scores (draws × subjects).
 Rescore = Callable[[np.ndarray], np.ndarray]
@@ -15,16 +16,33 @@ class HeldOut(NamedTuple):
 
     merit: float  # how good it looks without them; NaN if there is no telling
     rescore: Rescore
+    # Each subject's score by this set, such that the sets average to the layer's score. Given
+    # where `rescore` is on another scale.
+    pseudo_value: Callable[[], np.ndarray] | None = None
 
 
 @dataclass(frozen=True)
 class Result:
-    scores: np.ndarray  # for each subject
+    """`held_out` and `whole` cover only the subjects that have a score."""
+
+    scores: np.ndarray  # for each subject; NaN where there is no RDM to compare
     held_out: Sequence[HeldOut] = ()
     whole: Rescore | None = None  # on all images at once, if the metric has no folds
     details: dict[str, np.ndarray] = field(default_factory=dict)  # each for each subject
     voxels: Sequence[np.ndarray] = ()  # for each subject, each voxel's score
     rdm: np.ndarray | None = None
+
+    @property
+    def known(self) -> np.ndarray:
+        """The scores that are not missing."""
+        return self.scores[~np.isnan(self.scores)]
+
+
+def with_missing(scores: ArrayLike, present: Sequence[bool]) -> np.ndarray:
+    """For every subject, from the scores of those that are `present`."""
+    everyone = np.full(len(present), np.nan)
+    everyone[np.flatnonzero(present)] = scores
+    return everyone
 
 
 def to_first_order(scores: np.ndarray, influence: np.ndarray, images: np.ndarray) -> Rescore:

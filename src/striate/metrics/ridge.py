@@ -11,6 +11,7 @@ from torch import Tensor
 from striate.constancy import is_constant
 from striate.devices import parallel_map
 from striate.errors import InputError
+from striate.metrics import LEAST_FOR_AN_RDM
 from striate.metrics.blocks import Layer, map_blocks
 from striate.metrics.brain import Brain
 from striate.metrics.comparisons import tau_b
@@ -18,7 +19,7 @@ from striate.metrics.kernel_ridge import ALPHAS, KernelRidge
 from striate.metrics.matrices import Matrix
 from striate.metrics.moments import Folded
 from striate.metrics.rdm import matrices
-from striate.metrics.result import HeldOut, Result, to_first_order
+from striate.metrics.result import HeldOut, Result, to_first_order, with_missing
 from striate.metrics.rsa import rescoring
 from striate.products import WELL_CONDITIONED, inner_products, lower_gram, mirror
 from striate.resampling import MOST_AT_ONCE
@@ -34,6 +35,8 @@ class Subject:
         self.tests = [folded.test(fold) * (folded.scale[fold] > 0) for fold in range(len(folds))]
         typical = voxels[:15].median(dim=0).values  # any level that an outlier cannot move
         self.responses = voxels[np.concatenate(folds)].sub_(typical)
+        # One gain for all voxels changes no score, and keeps any unit within float32's range.
+        self.responses /= self.responses.abs().max().item() or 1
         self.gram = mirror(lower_gram(self.responses))
 
 
@@ -123,12 +126,13 @@ class Scorer:
         unit, scale = normalized(predicted)
         r = (unit * test).sum(dim=0)
         fit = Fit(alpha, r.numpy())
-        if to_guesses is None and not self.with_rsa:
+        with_rsa = self.with_rsa and len(r) >= LEAST_FOR_AN_RDM
+        if to_guesses is None and not with_rsa:
             return fit
         known = subject.responses[training]
         mean = known.mean(dim=0)
         known -= mean
-        if self.with_rsa:
+        if with_rsa:
             fit = fit._replace(rdms=(rdm(predicted), rdm(subject.responses[~training] - mean)))
         if to_guesses is None:
             return fit
@@ -142,7 +146,7 @@ class Scorer:
         through_fit = inner_products(slope, (known - guessed).float()) * hat[:, training]
         influence[training] = through_fit.sum(dim=0)
         fit = fit._replace(merit=merit, influence=influence.numpy())
-        if not self.with_rsa:
+        if not with_rsa:
             return fit
         some = slice(None, None, 1 + len(known) // MOST_AT_ONCE)
         rdms = rdm(guessed[some]), rdm(known[some])
@@ -159,14 +163,16 @@ class Scorer:
         return Result(np.array([r.mean() for r in voxels]), held_out, None, details, voxels)
 
     def rsa(self, fits: list[list[Fit]], details: dict[str, np.ndarray]) -> Result:
-        scores, held_out = [], []
+        scores, held_out, has_rdm = [], [], self.brain.has_rdm
+        if not any(has_rdm):
+            return Result(with_missing([], has_rdm), details=details)
         for fold, images in zip(fits, self.folds, strict=True):
             predicted, measured = ([fit.rdms[i] for fit in fold if fit.rdms] for i in (0, 1))
             scores.append(list(map(tau_b.score, predicted, measured)))
-            merit = float(np.mean([fit.rdm_merit for fit in fold]))
+            merit = float(np.mean([fit.rdm_merit for fit in fold if fit.rdms]))
             held_out.append(HeldOut(merit, rescoring(tau_b, predicted, measured, images)))
         held_out = held_out if self.brain.fold_intervals else []
-        return Result(np.mean(scores, axis=0), held_out, details=details)
+        return Result(with_missing(np.mean(scores, axis=0), has_rdm), held_out, details=details)
 
 
 def normalized(columns: Tensor) -> tuple[Tensor, Tensor]:

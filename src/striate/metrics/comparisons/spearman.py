@@ -7,7 +7,8 @@ from striate.metrics.matrices import Matrix, ratio
 
 
 def score(layer: Matrix, subject: Matrix) -> float:
-    return resampled(layer, subject, np.ones((1, len(layer.square)), int)).item()
+    a, b = (x.ranking.midranks() - (len(x.ranking.ranks) + 1) / 2 for x in (layer, subject))
+    return float(ratio(a @ b, np.sqrt((a @ a) * (b @ b))))
 
 
 def resampled(layer: Matrix, subject: Matrix, counts: np.ndarray) -> np.ndarray:

@@ -1,0 +1,138 @@
+"""Patterns of fewer than three voxels or units have no RDM, from scores to tables and figures."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from test_claims import described
+from test_figures import words
+from test_inference import brain_of
+from test_metrics import study
+
+import striate
+from striate import evidence, results, tsv
+from striate.claims import claims
+from striate.datasets.responses import average_repeats
+from striate.datasets.stored_rdms import load_rdms
+from striate.figures.accuracy import accuracy
+from striate.figures.agreement import agreement
+from striate.figures.bars import bars
+from striate.figures.depth import depth
+from striate.figures.frontier import frontier
+from striate.figures.rdms import rdms
+from striate.figures.series import series
+from striate.inference import Comparison
+from striate.metrics import METRICS
+from striate.ranking import ranking
+from striate.scoring import Scoring
+from striate.statistics import summarize
+from striate.stored_ceilings import ceilings_of_files
+
+pytestmark = pytest.mark.filterwarnings("error", "ignore:RSA is missing")
+X, _ = study(images=30, units=120)
+SUBJECTS = {"a": X[:, 60:90], "b": X[:, 90:]}
+MODELS = {"hmax": {"c1": X[:, :20]}, "a": {"early": X[:, 20:40], "late": X[:, 40:60]}}
+NARROW = {"out": X[:, :2]}
+
+
+class Run:
+    """One ROI's tables, by way of its files."""
+
+    def __init__(self, folder, models, subjects, metrics=("rsa", "rsa_ridge", "ridge")):
+        folder.mkdir(exist_ok=True)
+        ids, files = list(map(str, range(len(X)))), [folder / f"{x}.h5" for x in subjects]
+        for path, y in zip(files, subjects.values(), strict=True):
+            average_repeats(y, ids, ids).save(path)
+        ceilings = ceilings_of_files(files, [], metrics, folder / "mean.h5")
+        self.brain = load_rdms(folder / "mean.h5")[1]["mean"]
+        scoring, tables = Scoring(brain_of(subjects), metrics, draws=20), []
+        for name, layers in models.items():
+            table, found = scoring(layers)
+            tables.append(table.assign(model=name, voxels_matched=np.nan))
+            (folder / name).mkdir()
+            evidence.save(folder / name / "evidence.h5", ids, found)
+        self.scores, self.evidence = pd.concat(tables), evidence.by_metric(folder.glob("*/*.h5"))
+        comparisons = {name: Comparison(found, 0, 0.1) for name, found in self.evidence.items()}
+        voxels = [y.shape[1] for y in subjects.values()]
+        data = pd.DataFrame({"subject": list(subjects), "voxels": voxels})
+        summary = summarize(self.scores, described(models), "hmax")
+        summary = results.with_controls(summary, self.scores, ceilings, data)
+        tsv.write(folder / "summary.tsv", results.with_intervals(summary, comparisons, "hmax"))
+        self.summary = tsv.read(folder / "summary.tsv")
+        self.claims = claims(comparisons, described(models), ["hmax"], top=3, window=5)
+        self.ranking = " ".join(ranking(self.summary, "hmax").split())
+
+    def figures(self):
+        summary = self.summary.assign(top1=self.summary["year"] / 30)
+        about = {"reference": "hmax", "title": "Simulated"}
+        squares = {model: found.rdm for model, found in self.evidence["rsa"].items()}
+        yield from (draw(summary, **about) for draw in (bars, frontier, accuracy, agreement))
+        yield series(summary.assign(series="run", step=summary["year"]), **about)
+        yield depth(summary, self.scores, **about)
+        yield rdms(summary, self.brain, squares, **about)
+
+
+def test_exactly_the_metrics_that_need_an_rdm_are_missing():
+    subjects = {"three": SUBJECTS["a"][:, :3], "two": SUBJECTS["b"][:, :2]}
+    with pytest.warns(UserWarning, match="RSA is missing for .*fewer than 3 voxels or units"):
+        table = striate.score({"three": X[:, :3], "two": X[:, :2]}, subjects, list(METRICS))
+    missing = table[table["score"].isna()].groupby(["layer", "subject"])["metric"].agg(set)
+    rsas = {name for name in METRICS if name.startswith("rsa")}
+    assert missing.to_dict() == {
+        ("three", "two"): rsas,
+        ("two", "three"): rsas - {"rsa_ridge"},
+        ("two", "two"): rsas,
+    }
+
+
+def test_narrow_subjects_layers_and_models_count_as_if_they_were_not_there(tmp_path):
+    without = Run(tmp_path / "without", MODELS, SUBJECTS)
+    subjects = {"thin": SUBJECTS["a"][:, :1]} | SUBJECTS
+    run = Run(tmp_path / "with", MODELS | {"a": NARROW | MODELS["a"], "b": NARROW}, subjects)
+    found, expected = (
+        x.summary.query("metric == 'rsa'").set_index("model") for x in (run, without)
+    )
+    pd.testing.assert_frame_equal(
+        found.drop("b").drop(columns="warning"), expected.drop(columns="warning"), check_dtype=False
+    )
+    found = found["warning"]
+    assert found["hmax"] == "RSA needs 3 voxels or more, so it is missing for subject thin"
+    assert found["a"].endswith("; RSA needs 3 units or more, so it is missing for layer out")
+    assert " b missing " in run.ranking and "missing for layer out (a, b)." in run.ranking
+    assert "Intervals need" not in run.ranking
+    expected = without.claims["evidence"][0] + " Left out, since their RSA is missing: b."
+    assert run.claims["evidence"][0] == expected
+    np.testing.assert_array_equal(run.brain, without.brain)
+    assert "RSA is of 2 of the 3 subjects" in words(next(run.figures()))
+
+    run = Run(tmp_path / "subject", MODELS, subjects)
+    found, expected = (x.evidence["rsa_ridge"]["a"].crossfit for x in (run, without))
+    np.testing.assert_allclose(found, expected)
+
+
+@pytest.mark.parametrize(
+    ("models", "subjects", "other", "said"),
+    [
+        (
+            MODELS | {"hmax": NARROW, "b": NARROW},
+            SUBJECTS,
+            "ridge",
+            "missing for layer out (hmax, b)",
+        ),
+        (
+            MODELS,
+            {name: y[:, :2] for name, y in SUBJECTS.items()},
+            "rsa_ridge",
+            "missing for subjects a, b",
+        ),
+    ],
+    ids=["the reference", "every subject"],
+)
+def test_with_nothing_to_compare_all_outputs_say_why(models, subjects, other, said, tmp_path):
+    run = Run(tmp_path, models, subjects, ["rsa", other])
+    assert run.summary.query("metric == 'rsa'")[["p", "difference"]].isna().all(axis=None)
+    assert said in run.ranking and "no model is compared with it" in run.ranking
+    assert "nan" not in run.ranking
+    assert run.claims["evidence"][0].startswith("RSA is missing for hmax")
+    for figure in run.figures():
+        assert "fewer than 3 voxels or units" in words(figure)
+        assert "nan" not in words(figure)
