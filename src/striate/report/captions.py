@@ -25,26 +25,30 @@ def figures(study: Study) -> list[str]:
 
 
 def captions(study: Study, roi: str | None = None) -> dict[str, str]:
-    """For one ROI's figures, or else for those of the whole study."""
+    """For one ROI's figures, or else for those of the whole study.
+
+    They are written before the run, so they leave to a figure's own note what depends on the
+    results: whether there are error bars, tests and intervals.
+    """
     config, reference = study.config, study.config["reference"]
-    curve = (
-        f"The dashed curve is the mean of the top {config['frontier']['top']} models of the last "
-        f"{config['frontier']['window']} years."
-    )
-    tests = (
-        f" Stars are the paper's t-test against {reference}. Beside them are intervals over "
-        "subjects and images, with layers chosen without the scored images; a tie is a difference "
-        f"shown to be under {config['equivalence']:.0%} of {reference}'s score."
-    )
+    single = {name: entry for name, entry in config["zoo"].items() if "series" not in entry}
+    years = {x["year"] for x in single.values() if "year" in x and x.get("family") != "baseline"}
+    curve = tie = ""
+    if len(years) > 1:
+        top, window = config["frontier"]["top"], config["frontier"]["window"]
+        curve = f" The dashed curve is the mean of the top {top} models of the last {window} years."
+    if reference and set(single) - {reference}:
+        margin = f"{100 * config['equivalence']:g}% of {reference}'s score"
+        tie = f" A verdict of tie, if there is one, is a difference shown to be under {margin}."
     texts = {
-        "frontier": f"Each model's best-layer score against its year. {curve}",
-        "bars": "Best-layer scores, ± SEM over subjects." + tests * bool(reference),
+        "frontier": f"Each model's best-layer score against its year.{curve}",
+        "bars": f"Each model's best-layer score.{tie}",
         "series": "Each checkpoint's best-layer score against its training step.",
-        "depth": "The score of every layer, in order of depth.",
+        "depth": "The score of each layer that was scored, in order of depth.",
         "accuracy": "Best-layer score against published ImageNet top-1 accuracy.",
         "agreement": "Kendall's τ between the metrics' rankings of the models.",
         "rdms": "The subjects' mean RDM, and that of each model's best layer under RSA.",
-        "frontiers": f"The frontiers of all ROIs side by side. {curve}",
+        "frontiers": f"The frontiers of all ROIs side by side.{curve}",
     }
     about = f" Data: {study.title(roi or ', '.join(study.rois))}. {parameters(study)}"
     texts = {name: text + about for name, text in texts.items()}
@@ -54,8 +58,16 @@ def captions(study: Study, roi: str | None = None) -> dict[str, str]:
 
 def parameters(study: Study) -> str:
     used = {"seed", "crop"}.union(*map(study.settings, study.families))
-    used -= set() if "match_voxels_equal" in study.metrics else {"equal_units"}
-    settings = ", ".join(f"{name} {study.config[name]}" for name in sorted(used))
+    entries = study.config["zoo"].values()
+    if "match_voxels_equal" not in study.metrics:
+        used.discard("equal_units")
+    if all(entry["source"] == "features" for entry in entries):
+        used.discard("crop")
+    values = {name: study.config[name] for name in sorted(used)}
+    values["near_duplicates"] = study.config["near_duplicates"]
+    if values.get("crop") == "none" and any("degrees" in entry for entry in entries):
+        values["degrees"] = study.dataset.get("degrees")  # which crops or pads for those models
+    settings = ", ".join(f"{name} {value}" for name, value in values.items() if value is not None)
     metrics = "; ".join(METRICS[name].title for name in study.metrics)
     return f"Metrics: {metrics}. Settings: {settings}."
 

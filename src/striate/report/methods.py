@@ -1,11 +1,12 @@
-"""A methods paragraph for this run, with its references."""
+"""A methods paragraph, with its references. It tells what the run's results show was done."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import pandas as pd
 
-from striate.errors import first_few
+from striate.metrics import LEAST_FOR_AN_RDM, METRICS
 from striate.resampling import DRAWS
 from striate.workflow.study import Study
 
@@ -40,19 +41,28 @@ SENTENCES = {
     "images, and the pairs were correlated on test images.",
     "match_voxels_equal": "Voxels were also matched within five random subsamples of {equal_units} "
     "units of each layer (all units of a narrower one).",
-    "ridge": "Ridge regression predicted each voxel from the standardised units, with α chosen for "
-    "each subject and fold from 17 values by leave-one-out error, and was scored by mean test r.",
-    "rsa_ridge": "The RDMs of ridge regression's predictions for test images were compared with "
-    "the measured ones by τ-b.",
+    "ridge": "Ridge regression predicted each voxel from the standardised units, and was scored by "
+    "mean test r.",
+    "rsa_ridge": "The RDMs of ridge regression's predictions for test images, from the "
+    "standardised units, were compared with the measured ones by τ-b.",
 }
 FIRST_ORDER = {"ridge": "ridge regression", "cka": "CKA", "procrustes": "Procrustes similarity"}
 FIRST_ORDER |= dict.fromkeys(["match_units", "match_voxels", "match_voxels_equal"], "matching")
-CEILINGS = {
-    "rsa": "The noise ceiling of RSA was bounded by each subject's agreement with the mean ranks "
-    "of the other subjects and of all (Nili et al. 2014).",
-    "ridge": "The noise ceiling of ridge regression was the mean over voxels of the root of their "
-    "explainable variance (Allen et al. 2022).",
+SOURCES = {
+    "nsd": "the Natural Scenes Dataset (Allen et al. 2022)",
+    "algonauts2023": "the Natural Scenes Dataset (Allen et al. 2022) as in Algonauts 2023",
 }
+# The layers of Striate's own models that are smaller than the stage that they stand for.
+S1, S2 = "was averaged to 28 × 28 places", "was averaged to 4 × 4 places"
+SERRE = {"s1": S1, "s2": f"{S2} and held the first 50 of each size's 400 prototypes"}
+POOLED = {
+    "hmax:Hmax": SERRE,
+    "hmax_brainscore:HmaxBrainScore": SERRE,
+    "hmax_1999:Hmax1999": {"s1": S1, "s2": S2},
+    "steerable_pyramid:SteerablePyramid": {"all": "had each scale averaged to the coarsest grid"},
+}
+
+Records = Mapping[str, Mapping[str, Any]]  # each model's, from its extraction
 
 
 def methods(
@@ -62,64 +72,217 @@ def methods(
     provenance: Mapping[str, Any],
 ) -> tuple[str, list[str]]:
     """`data` is each ROI's overview. `summary` has the rows of all ROIs."""
-    config, first = study.config, data[study.rois[0]]
-    notes = summary.set_index("model")["note"].dropna().to_dict()
-    models = {
-        entry.get("series", name): "; ".join(filter(None, [notes.get(name), entry.get("citation")]))
-        for name, entry in config["zoo"].items()
-    }
-    source = {"nsd": "the Natural Scenes Dataset (Allen et al. 2022)"}.get(study.kind, study.name)
-    source += f" ({study.note})" * bool(study.note)
-    view = "whole" if config["crop"] == "none" else "through each checkpoint's own centre crop"
+    records, scored = provenance["models"], summary.dropna(subset="score")
+    overview = data[study.rois[0]].iloc[0]  # all subjects and ROIs share their images
     sentences = [
-        f"We compared {', '.join(f'{x} ({about})' if about else x for x, about in models.items())} "
-        f"with the responses of {count(len(first), 'subject')} to {first['images'].iloc[0]} images "
-        f"in {first_few(study.rois, len(study.rois))}, from {source}, "
-        f"using Striate {provenance['versions'].get('striate', '')} and the protocol of Mendki, "
-        "Srivastava and Soni.",
-        f"Models saw the images {view}, and layers were scored on all of their units.",
-        *(
-            SENTENCES.get(name, f"Layers were also scored by {name}.").format(**config)
-            for name in study.metrics
-        ),
+        comparison(study, data, summary, provenance["versions"].get("striate", "")),
+        *views(study, records),
+        layers(study, records),
+        *scores(study, scored),
+        *missing(study, data, records),
+        *folds(study, scored, overview),
+        *ceilings(scored),
+        *inference(study, scored, records, overview),
     ]
-    if study.folds:
-        sentences.append(f"Cross-validation had {study.folds} folds (seed {config['seed']}).")
-    if pd.notna(groups := first.iloc[0].get("groups")):
-        sentences.append(
-            f"The images formed {groups:.0f} groups, which were split and drawn whole."
-        )
-    if "ridge" in study.families:
-        whose = "the training images'" if config["standardize"] == "train" else "their own"
-        sentences.append(f"For regression, test images were standardised by {whose} moments.")
-    bounded = set(summary.dropna(subset="ceiling")["metric"])
-    sentences += [
-        text for name, text in CEILINGS.items() if any(x.startswith(name) for x in bounded)
-    ]
-    sentences.append("A model's score is that of its best layer, averaged over subjects.")
-    if summary["difference"].notna().any():
-        sentences.append(inference(study, len(first)))
-    if summary["p"].notna().any():
-        sentences.append("Stars show Bonferroni-corrected paired t-tests over subjects.")
     paragraph = " ".join(sentences)
     return paragraph, [f"{key}. {text}" for key, text in REFERENCES.items() if key in paragraph]
 
 
-def inference(study: Study, subjects: int) -> str:
-    config, reference = study.config, study.config["reference"]
-    linear = dict.fromkeys(FIRST_ORDER[name] for name in study.metrics if name in FIRST_ORDER)
-    order = f" (to first order in the images' weights for {' and '.join(linear)})" * bool(linear)
-    bootstrap = "a corrected two-factor bootstrap over subjects and images (Schütt et al. 2023)"
-    bootstrap = bootstrap if subjects > 1 else "a bootstrap over images"
+def comparison(
+    study: Study, data: Mapping[str, pd.DataFrame], summary: pd.DataFrame, version: str
+) -> str:
+    notes = summary.set_index("model")["note"].dropna().to_dict()
+    about = {
+        shown_as(study, name): "; ".join(filter(None, [notes.get(name), entry.get("citation")]))
+        for name, entry in study.config["zoo"].items()
+    }
+    models = listed(f"{name} ({text})" if text else name for name, text in about.items())
+    fewest, most = (extreme(map(len, data.values())) for extreme in (min, max))
+    subjects = count(most, "subject") if fewest == most else f"{fewest} to {most} subjects"
+    images = f"{data[study.rois[0]]['images'].iloc[0]} images in {', '.join(study.rois)}"
+    brain = f"responses of {subjects} to" if study.kind != "rdms" else f"RDMs of {subjects} for"
+    source = SOURCES.get(study.kind, study.name) + (f" ({study.note})" if study.note else "")
     return (
-        f"For comparisons with {reference}, each set of test images was scored in the layer that "
-        "was best without it. Standard errors came from "
-        f"{bootstrap} with {DRAWS} draws{order}. "
-        f"Differences were judged by t-tests, and equivalence within {config['equivalence']:.0%} "
-        f"of {reference}'s score by two one-sided tests (Schuirmann 1987), each at 0.05 after "
-        "Bonferroni's correction over the models."
+        f"We compared {models} with the {brain} {images}, from {source}, using Striate {version} "
+        "and the protocol of Mendki, Srivastava and Soni."
     )
 
 
+def views(study: Study, records: Records) -> Iterator[str]:
+    """What each model saw of the images, by the preprocessing that it was run with."""
+    seen, elsewhere = defaultdict(list), []
+    for name, record in records.items():
+        if "preprocessing" in record:
+            seen[view(study, record)].append(shown_as(study, name))
+        else:
+            elsewhere.append(name)
+    if seen:
+        clauses = "; ".join(f"{listed(models)} saw {what}" for what, models in seen.items())
+        yield f"Any image that was not square was padded with grey. Of each image, {clauses}."
+    if elsewhere:
+        yield f"The features of {listed(elsewhere)} were computed elsewhere, and scored as given."
+
+
+def view(study: Study, record: Mapping[str, Any]) -> str:
+    size, resize = (record["preprocessing"][key] for key in ("size", "resize"))
+    if resize == size:
+        return f"the whole at {size} px"
+    if study.config["crop"] == "checkpoint":
+        reason = "the checkpoint's own transform"
+    else:
+        reason = f"the image spanned {study.dataset['degrees']:g}°"
+        reason += f" and the input {record['recipe']['degrees']:g}°"
+    if resize > size:
+        return f"the central {size} of {resize} px ({reason})"
+    return f"the whole at {resize} px, padded with grey to {size} px ({reason})"
+
+
+def layers(study: Study, records: Records) -> str:
+    pooled = defaultdict(list)
+    for name, record in records.items():
+        stages = POOLED.get(record["recipe"]["id"], {})
+        for layer in stages.keys() & record["units"]:
+            pooled[layer, stages[layer]].append(name)
+    clauses = [
+        f"{layer} of {listed(names)} {how}" for (layer, how), names in sorted(pooled.items())
+    ]
+    number = count(sum(len(record["units"]) for record in records.values()), "layer")
+    whole = "" if study.metrics == ["match_voxels_equal"] else ", with all of the units"
+    return f"We scored {number} in all{whole}" + (
+        f", but {'; '.join(clauses)}." if clauses else "."
+    )
+
+
+def scores(study: Study, scored: pd.DataFrame) -> Iterator[str]:
+    for name in scored["metric"].unique():
+        yield SENTENCES.get(name, f"Layers were scored by {name}.").format(**study.config)
+    averaged = ", averaged over subjects" if scored["subjects"].max() > 1 else ""
+    yield f"A model's score is that of its best layer{averaged}."
+
+
+def missing(study: Study, data: Mapping[str, pd.DataFrame], records: Records) -> Iterator[str]:
+    rows = {roi: table.reindex(columns=["subject", "voxels"]) for roi, table in data.items()}
+    narrow = [
+        f"subject {subject} in {roi}"
+        for roi, table in rows.items()
+        for subject in table["subject"][table["voxels"] < LEAST_FOR_AN_RDM]
+    ]
+    if any(METRICS[name].matrix.endswith("rdm") for name in study.metrics):
+        narrow += [
+            f"layer {layer} of {shown_as(study, name)}"
+            for name, record in records.items()
+            for layer, units in record["units"].items()
+            if units < LEAST_FOR_AN_RDM
+        ]
+    if narrow and any(METRICS[name].compares_rdms for name in study.metrics):
+        yield (
+            f"RSA left out {listed(narrow)}, since patterns of fewer than {LEAST_FOR_AN_RDM} "
+            "voxels or units have no RDM."
+        )
+
+
+def folds(study: Study, scored: pd.DataFrame, overview: pd.Series) -> Iterator[str]:
+    metrics, config = [METRICS[name] for name in scored["metric"].unique()], study.config
+    has_folds, has_groups = any(x.has_folds for x in metrics), pd.notna(overview.get("groups"))
+    if has_groups and (has_folds or scored["difference"].notna().any()):
+        groups = count(int(overview["groups"]), "group")
+        if overview.get("grouped_by") == "near duplicates":
+            yield f"Images that were the same or nearly so were joined, which left {groups}."
+        else:
+            yield f"The data set divided the images into {groups}."
+    if has_folds:
+        dealt = "whole groups" if has_groups else "single images"
+        yield f"Cross-validation had {study.folds} random folds of {dealt} (seed {config['seed']})."
+    if any(metric.family == "ridge" for metric in metrics):
+        yield (
+            "Ridge's α was chosen for each subject and fold from 17 values, by the squared error "
+            f"when one training {'group' if has_groups else 'image'} at a time was left out."
+        )
+        if config["standardize"] == "train":
+            yield (
+                "Test images were standardised by the training images' moments, and clipped to the "
+                "range that a training image can reach."
+            )
+        else:
+            yield "Test images were standardised by their own moments."
+
+
+def ceilings(scored: pd.DataFrame) -> Iterator[str]:
+    bounded = set(scored.dropna(subset="ceiling")["metric"])
+    if bounded - {"ridge"}:
+        pooled = "mean ranks" if bounded <= set(SENTENCES) else "pooled RDM"
+        yield (
+            f"The noise ceiling of RSA was bounded by each subject's agreement with the {pooled} "
+            "of the other subjects and of all (Nili et al. 2014)."
+        )
+    if "ridge" in bounded:
+        yield (
+            "The noise ceiling of ridge regression was the mean over voxels of the root of their "
+            "explainable variance (Allen et al. 2022), estimated for all voxels together by "
+            "empirical Bayes."
+        )
+
+
+def inference(
+    study: Study, scored: pd.DataFrame, records: Records, overview: pd.Series
+) -> Iterator[str]:
+    reference, equivalence = study.config["reference"], study.config["equivalence"]
+
+    def under(rows: pd.DataFrame) -> str:
+        """Names the metrics, unless the rows have them all."""
+        some = rows["metric"].nunique() < scored["metric"].nunique()
+        return f" under {titles(rows)}" if some else ""
+
+    def corrected(rows: pd.DataFrame) -> str:
+        several = rows["model"].nunique() > 1
+        return ", with Bonferroni's correction over the models" if several else ""
+
+    compared = scored.dropna(subset="difference")
+    if len(compared):
+        crossfit = any(len(records[x]["units"]) > 1 for x in {reference, *compared["model"]})
+        how = ", scoring each set of test images in the layer that was best without it"
+        yield f"Models were compared with {reference}{under(compared)}{how if crossfit else ''}."
+        drawn = "whole groups of images" if pd.notna(overview.get("groups")) else "images"
+        for several, rows in compared.groupby(compared["subjects"] > 1):
+            which = f" under {titles(rows)}" if len(rows) < len(compared) else ""
+            yield f"Standard errors{which} came from {bootstrap(rows, drawn, bool(several))}."
+        tests = "Differences were judged by t-tests"
+        if compared["p_equivalence"].notna().any():
+            tests += (
+                f", and equivalence within {100 * equivalence:g}% of {reference}'s score by two "
+                "one-sided tests (Schuirmann 1987), each"
+            )
+        yield f"{tests} at 0.05{corrected(compared)}."
+    tested = scored.dropna(subset="p")
+    if len(tested):
+        yield (
+            f"Stars{under(tested)} show paired t-tests of best-layer scores against {reference} "
+            f"over subjects{corrected(tested)}."
+        )
+
+
+def bootstrap(rows: pd.DataFrame, drawn: str, several_subjects: bool) -> str:
+    text = f"a bootstrap over {drawn}"
+    if several_subjects:
+        text = f"a corrected two-factor bootstrap over subjects and {drawn} (Schütt et al. 2023)"
+    linear = [FIRST_ORDER[name] for name in rows["metric"] if name in FIRST_ORDER]
+    order = f" (to first order in the images' weights for {listed(linear)})" if linear else ""
+    return f"{text} with {DRAWS} draws{order}"
+
+
+def titles(rows: pd.DataFrame) -> str:
+    return listed(f"“{METRICS[name].title}”" for name in rows["metric"])
+
+
+def shown_as(study: Study, model: str) -> str:
+    """The checkpoints of a series go by its name."""
+    return study.config["zoo"][model].get("series", model)
+
+
+def listed(names: Iterable[str]) -> str:
+    *first, last = dict.fromkeys(names)
+    return f"{', '.join(first)} and {last}" if first else last
+
+
 def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
