@@ -212,3 +212,12 @@ def test_the_command_lists_models_and_layers(capsys):
     assert capsys.readouterr().out.splitlines()[-1].split() == ["total", "50,176", "200.7", "MB"]
     with pytest.raises(SystemExit, match="Did you mean 'mine'"):
         main(["layers", "mien"])
+
+
+@pytest.mark.parametrize(("given", "missing"), [("-1", -1), (["-1", 999], [-1, 999]), ([], [])])
+def test_a_marker_for_missing_data_may_come_as_text(given, missing):
+    entry = {"kind": "folder", "images": "a", "responses": "b", "subjects": ["c"], "missing": given}
+    assert (
+        config.load({"dataset": "lab", "datasets": {"lab": entry}})["datasets"]["lab"]["missing"]
+        == missing
+    )

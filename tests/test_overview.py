@@ -29,7 +29,14 @@ def test_a_replication_pairs_subjects_by_name_and_names_the_settings_that_differ
         {"subject": nsd_layout.SUBJECTS, "metric": "rsa", "layer": layer, "score": values}
         for layer, values in layers.items()
     ).explode(["subject", "score"])[::-1]
-    settings = config.load({"dataset": "nsd", "models": ["alexnet"], "standardize": "per_fold"})
+    settings = config.load(
+        {
+            "dataset": "nsd",
+            "models": ["alexnet"],
+            "standardize": "per_fold",
+            "near_duplicates": "ignore",
+        }
+    )
     table = replication(data, scores, settings).set_index("quantity")
     assert (len(table), table["measured"].count()) == (48, 32)
     assert table.loc[list(COUNTS), "difference"].tolist() == [0] * 24

@@ -106,12 +106,14 @@ def chosen_rows(
 
 def stimuli_of(name: str, values: Any, ids: list[str], known: list[str]) -> list[str]:
     """The stimulus that each row names, by the rules for a table's ids."""
+    is_frame = isinstance(values, pd.DataFrame | pd.Series)
     try:
         stimuli = pair(ids, known, name)
     except InputError as error:
-        raise InputError(f"{error} {BY_POSITION}") from None
-    index = values.index if isinstance(values, pd.DataFrame | pd.Series) else pd.Index(ids)
-    if stimuli != known and index.name is None and index.dtype.kind in "iu":
+        mend = BY_POSITION if is_frame else "To pair its rows by position, pass a .copy() of it."
+        raise InputError(f"{error} {mend}") from None
+    is_numbered = is_frame and values.index.name is None and values.index.dtype.kind in "iu"
+    if is_numbered and stimuli != known:
         raise InputError(
             f"The index of {name} may hold stimulus ids or the row numbers of a sorted table. "
             f"If they are ids, say so with .rename_axis('stimulus'). {BY_POSITION}"
