@@ -1,5 +1,6 @@
 """Where arithmetic runs, and at what precision."""
 
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -37,7 +38,8 @@ def full_precision() -> Iterator[None]:
     before = [(switch, switch.fp32_precision) for switch in newer]
     for switch in newer:
         switch.fp32_precision = "ieee"
-    matmul_precision = torch.get_float32_matmul_precision()
+    with warnings.catch_warnings(action="ignore"):  # torch 2.9 advises against the older set, once
+        matmul_precision = torch.get_float32_matmul_precision()
     try:
         allow_tf32 = cudnn.allow_tf32
     except RuntimeError:  # it disagrees with "ieee"
