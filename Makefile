@@ -34,8 +34,10 @@ test-cluster test-zoo test-gpu: test-%: setup
 	$(BIN)/pytest -rs -m $*
 
 # The tests once more, on the oldest version of each dependency that pyproject.toml allows.
+# Those that simulate a GPU are left out, since the oldest torch needs a real driver for that.
 test-floors:
 	$(PYTHON) -m venv $(FLOORS)
 	grep -o '"[a-z][^"]*>=[^"]*"' pyproject.toml | tr -d '"' | sed 's/>=/==/' > $(FLOORS)/floors.txt
 	$(FLOORS)/bin/pip install --quiet --constraint $(FLOORS)/floors.txt --editable '.[zoo,dev]'
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(FLOORS)/bin/pytest -n auto --maxprocesses 8 --dist worksteal
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(FLOORS)/bin/pytest -n auto --maxprocesses 8 --dist worksteal \
+	  -k 'not (on_cuda or on_the_device or on_its_device or stay_on_the_gpu)'
