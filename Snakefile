@@ -4,6 +4,7 @@ min_version("9.17")
 
 
 include: "workflow/rules/common.smk"
+include: "workflow/rules/reruns.smk"
 
 
 rule all:
@@ -38,10 +39,18 @@ include: "workflow/rules/figures.smk"
 include: "workflow/rules/scale.smk"
 
 
+onstart:
+    # A job on a cluster reads the config when it starts, by which time the files may be edited.
+    os.environ.update({} if workflow.local_exec else unfinished.handed_on(config))
+
+
 onsuccess:
     print_results()
+    print_notes()
     scale.print_verdicts(since=STARTED)
 
 
 onerror:
+    report_the_finished_models()
+    print_notes()
     print_errors()

@@ -73,6 +73,10 @@ class Project:
         state = {key: torch.randn(shape, generator=generator) for key, shape in shapes.items()}
         torch.save(state, self.folder / name)
 
+    def save_features(self, name, seed):
+        values = np.random.default_rng(seed).normal(size=(len(STIMULI), 7))
+        np.savez(self.folder / f"{name}.npz", stimulus=STIMULI, layer=values)
+
     def pretend_a_gpu(self):
         """To the scheduler only. Torch still finds none."""
         (self.folder / "nvidia-smi").touch(mode=0o755)

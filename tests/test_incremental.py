@@ -1,14 +1,34 @@
 """After each change, just the right jobs run, and the result is that of a run from scratch."""
 
+import json
 import os
+import random
 import shutil
 from pathlib import Path
 
-from projects import NET, ROOT, Project
+import numpy as np
+import pytest
+import torch
+from projects import NET, ROOT, STIMULI, Project
+from safetensors.torch import save_file
 
+from striate import tsv
+
+BUILT = {"weights/net"}  # a user's function is called at every run, to see what it builds
 REPORT = {"summary/V1", "provenance"}
 DRAWING = {"figures/V1", "page"}
 OVERVIEW = {"overview/V1", "ceilings/V1"}
+LOADING = """
+import glob, os, torch
+from safetensors.torch import load_file
+
+
+def loading(folder):
+    model = network()
+    model.load_state_dict(torch.load(max(glob.glob("ck/*.pt"), key=os.path.getmtime)))
+    model[0].bias.data = load_file(f"{folder}/a/b/bias.safetensors")["bias"]
+    return model
+"""
 
 
 def model_jobs(model, families=("rsa",)):
@@ -20,12 +40,26 @@ def scoring(roi="V1", family="rsa"):
 
 
 def assert_reruns(project, jobs):
-    assert project.run() == jobs
+    assert project.run() == jobs | BUILT
     project.assert_scores_are_current()
+
+
+def features_only(project):
+    """Models whose jobs load no network, and so are quick."""
+    for seed, name in enumerate(["one", "two"]):
+        project.save_features(name, seed)
+    project.config |= {"models": ["one", "two"], "reference": "one"}
+    project.config["zoo"] = {x: {"source": "features", "id": f"{x}.npz"} for x in ("one", "two")}
+
+
+def set_aside():
+    found = Path("results/lab").rglob("*.outdated")
+    return {str(path.relative_to("results/lab").with_suffix("")) for path in found}
 
 
 def assert_as_from_scratch(project, target="tables"):
     fresh = Project(project.folder.with_name("fresh"), project.snakefile)
+    shutil.rmtree(fresh.folder, ignore_errors=True)
     made = shutil.ignore_patterns("results", "resources", ".snakemake")
     shutil.copytree(project.folder, fresh.folder, ignore=made)
     fresh.config = project.config
@@ -36,25 +70,24 @@ def assert_as_from_scratch(project, target="tables"):
 
 
 def test_changes_to_the_list_of_models(project):
+    project.config["models"] = ["pixels"]
     project.run(target="all")
-    assert project.run(target="all") == set()
-
     project.config = dict(reversed(project.config.items()))
-    project.config["zoo"]["net"] = dict(reversed(project.config["zoo"]["net"].items()))
     project.save()
     Path("study.yaml").write_text("# a comment\n" + Path("study.yaml").read_text())
     assert project.run(save=False, target="all") == set()
 
-    project.config["zoo"]["twin"] = {"like": "net", "pretrained": False}
-    project.config["models"].append("twin")
-    assert project.run() == model_jobs("twin") | REPORT
+    project.config["frontier"] = {"top": 1}
+    assert project.run() == REPORT
+    assert {"V1/frontier.png", "V1/bars.pdf", "report.html"} <= set_aside()
+    assert not [*Path("results").rglob("*.png"), *Path("results").rglob("*.html")]
 
+    project.config["models"].append("net")
+    assert project.run() == model_jobs("net") | REPORT
     project.config["zoo"]["net"] |= {"year": 2001, "family": "Transformer"}
-    assert project.run() == REPORT
-    project.config["reference"] = "net"
-    assert project.run() == REPORT
-    project.config["models"].remove("pixels")
-    assert project.run(target="all") == REPORT | DRAWING
+    project.config |= {"reference": "net", "models": ["net"]}
+    assert project.run(target="all") == BUILT | REPORT | DRAWING
+    assert not set_aside()
     assert_as_from_scratch(project, "all")
 
 
@@ -69,41 +102,50 @@ def test_changes_to_what_is_scored(project):
     project.config["folds"] = 3
     assert_reruns(project, {"stimuli", "overview/V1"} | scoring(family="ridge") | REPORT)
 
-    project.config |= {"rois": ["V1", "V2"]}
-    responses = {f"responses/V2/{subject}" for subject in "abc"}
-    report = {"stimuli", "overview/V2", "summary/V2", "ceilings/V2", "provenance"}
-    assert_reruns(project, responses | scoring("V2") | scoring("V2", "ridge") | report)
-    assert_as_from_scratch(project)
 
-
-def test_changes_to_one_model(project):
-    project.train("older.pt", 1)
-    os.utime("older.pt", (1e9, 1e9))
+def test_a_metric_and_an_roi_that_sat_out_a_models_change_are_scored_anew(project, tmp_path):
+    everything = {"metrics": ["rsa", "ridge"], "rois": ["V1", "V2"]}
+    project.config |= everything | {"models": ["net"], "reference": None}
+    project.config |= {"keep_activations": False, "scratch": str(tmp_path / "scratch")}
     project.run()
-    only_net = model_jobs("net") | REPORT
+    assert f"output: {tmp_path}/scratch/" in project.output and not [*tmp_path.rglob("net.h5")]
 
-    Path("older.pt").replace("net.pt")
-    assert_reruns(project, only_net)
+    project.train("net.pt", 5)
+    project.config |= {"metrics": ["rsa"], "rois": ["V1"]}
+    project.run()
+    assert {"V1/scores/net/ridge.tsv", "V2/scores/net/rsa.tsv", "V2/summary.tsv"} <= set_aside()
 
-    Path("lab").mkdir()
-    Path("lab/parts.py").write_text("from torch.nn import MaxPool2d as Pool")
-    Path("pool.txt").write_text("3")
-    source = Path("net.py").read_text()
-    source = source.replace("nn.AvgPool2d(3)", "parts.Pool(int(open('pool.txt').read()))")
-    Path("net.py").write_text("from lab import parts\n" + source)
-    assert_reruns(project, only_net)
+    project.config |= everything
+    scored = {job for job in project.run() if job.startswith("score")}
+    assert scored == {"score/V1/net/ridge", "score/V2/net/rsa", "score/V2/net/ridge"}
+    project.assert_scores_are_current()
+    assert not set_aside()
 
-    Path("pool.txt").write_text("2")
-    assert_reruns(project, only_net)
+
+def test_a_users_model_is_known_by_what_it_is_once_built(project):
+    for folder in ("ck", "more/a/b", "lab"):
+        Path(folder).mkdir(parents=True)
+    project.train("ck/1.pt", 1)
+    save_file({"bias": torch.zeros(4)}, "more/a/b/bias.safetensors")
     Path("lab/parts.py").write_text("from torch.nn import AvgPool2d as Pool")
-    assert project.run() == only_net
-    assert project.run() == set()
+    Path("stride.txt").write_text("3")
+    source = Path("net.py").read_text() + LOADING
+    source = source.replace("nn.AvgPool2d(3)", "parts.Pool(int(open('stride.txt').read()), 3)")
+    Path("net.py").write_text("from lab import parts\n" + source)
+    net = {"source": "python", "id": "net.py:loading", "args": {"folder": "more"}, "size": 24}
+    project.config |= {"models": ["net"], "reference": None, "zoo": {"net": net}}
+    project.run()
 
-    project.config["zoo"]["net"] |= {"layers": ["1", "2"]}
-    assert project.run() == only_net
-    project.config["zoo"]["net"] |= {"mean": 0.2}
-    assert project.run() == only_net
-    assert_as_from_scratch(project)
+    project.train("ck/2.pt", 2)
+    assert_reruns(project, model_jobs("net") | REPORT)
+    save_file({"bias": torch.ones(4)}, "more/a/b/bias.safetensors")
+    assert_reruns(project, model_jobs("net") | REPORT)
+    Path("stride.txt").write_text("4")
+    assert_reruns(project, model_jobs("net") | REPORT)
+
+    Path("lab/parts.py").write_text("# a comment\n" + Path("lab/parts.py").read_text())
+    shutil.copy("ck/2.pt", "ck/3.pt")
+    assert project.run() == BUILT
 
 
 def test_changes_to_the_data(project):
@@ -111,57 +153,137 @@ def test_changes_to_the_data(project):
     project.record("b_V1", 99)
     assert_reruns(project, {"stimuli", "responses/V1/b"} | OVERVIEW | scoring() | REPORT)
 
-    Path("stimuli/im3.png").touch()
-    assert project.run() == {"stimuli"}
-
     project.draw("im3", 99)
     os.utime("stimuli/im3.png", (1e9, 1e9))
     assert_reruns(project, {"stimuli", "extract/pixels", "extract/net"} | scoring() | REPORT)
-    assert_as_from_scratch(project)
+
+
+def test_a_colleague_without_the_activations_runs_only_the_model_that_they_add(project, tmp_path):
+    project.run()
+    theirs = Project(tmp_path / "theirs", checkout(tmp_path))
+    left_out = shutil.ignore_patterns("activations", ".snakemake", "logs")
+    shutil.copytree(project.folder, theirs.folder, ignore=left_out, copy_function=shutil.copyfile)
+    for path in theirs.folder.glob("*/*.*"):
+        path.chmod(0o600)
+    theirs.config = project.config
+    assert theirs.run() == BUILT
+
+    # Their files lie elsewhere, too.
+    (theirs.folder / "brain").rename(theirs.folder / "betas")
+    (theirs.folder / "net.pt").rename(theirs.folder / "moved.pt")
+    theirs.config["datasets"]["lab"]["responses"] = "betas/{subject}_{roi}.csv"
+    theirs.config["zoo"]["net"]["weights"] = "moved.pt"
+    theirs.config["zoo"]["twin"] = NET | {"pretrained": False}
+    theirs.config["models"].append("twin")
+    reading = {"stimuli", "responses/V1/a", "responses/V1/b"}
+    assert theirs.run() == BUILT | reading | model_jobs("twin") | REPORT
+    assert set(theirs.table("summary")["model"]) == {"pixels", "net", "twin"}
+
+
+def checkout(tmp_path):
+    """The Snakefile of a new copy of Striate, all of whose files are newer than any result."""
+    for name in ("src", "config", "workflow", "envs"):
+        shutil.copytree(ROOT / name, tmp_path / "checkout" / name, copy_function=shutil.copy)
+    return Path(shutil.copy(ROOT / "Snakefile", tmp_path / "checkout"))
 
 
 def test_changes_to_the_library(project, tmp_path):
-    checkout = tmp_path / "checkout"
-    for name in ("src", "config", "workflow", "envs"):
-        shutil.copytree(ROOT / name, checkout / name)
-    project.snakefile = Path(shutil.copy(ROOT / "Snakefile", checkout))
-    project.config["metrics"].append("ridge")
+    project.snakefile = checkout(tmp_path)
+    project.config |= {"models": ["pixels"], "metrics": ["rsa", "ridge"]}
     project.run()
 
     def edit(module, old, new):
-        path = checkout / "src/striate" / module
+        path = project.snakefile.parent / "src/striate" / module
         assert old in path.read_text()
         path.write_text(path.read_text().replace(old, new))
         before = project.table("scores")
         jobs = project.run()
-        changed = before[before["score"] != project.table("scores")["score"]]
-        return jobs, set(changed["model"]), set(changed["metric"])
+        return jobs, set(before[before["score"] != project.table("scores")["score"]]["metric"])
 
-    assert edit("metrics/rsa.py", "Representational", "Second-order") == (set(), set(), set())
+    assert edit("metrics/rsa.py", "Representational", "Second-order") == (set(), set())
     jobs = model_jobs("pixels", ["rsa", "ridge"]) | REPORT
-    assert edit("models/pixels.py", "0.299", "0.9") == (jobs, {"pixels"}, {"rsa", "ridge"})
-    jobs, models = scoring(family="ridge") | REPORT, {"pixels", "net"}
-    assert edit("metrics/kernel_ridge.py", "(-8, 8, 17)", "(0, 1, 3)") == (jobs, models, {"ridge"})
+    assert edit("models/pixels.py", "0.299", "0.9") == (jobs, {"rsa", "ridge"})
+    jobs = {"score/V1/pixels/ridge"} | REPORT
+    assert edit("metrics/kernel_ridge.py", "(-8, 8, 17)", "(0, 1, 3)") == (jobs, {"ridge"})
+
+
+def test_the_models_that_finish_get_their_results_which_name_the_one_that_failed(project):
+    features_only(project)
+    project.run(target="all")
+    before, whole = project.tables(), Path("one.npz").read_bytes()
+
+    Path("one.npz").write_bytes(whole[:100])
+    project.run(target="all", fails=True)
+    assert {"V1/summary.tsv", "V1/bars.png", "V1/scores/one/rsa.tsv", "report.html"} <= set_aside()
+
+    project.run("--keep-going", target="all", fails=True)
+    summary = project.table("summary")
+    assert summary[["model", "failed_models"]].to_numpy().tolist() == [["two", "one"]]
+    assert "without one (failed)" in project.output and "one.npz" in project.error
+    page = Path("results/lab/report.html").read_text()
+    assert "one failed, and is in none of these results" in page and "one.npz" in page
+    assert [*json.loads(Path("results/lab/provenance.json").read_text())["models"]] == ["two"]
+
+    Path("one.npz").write_bytes(whole)
+    assert project.run() == {"weights/one"} | REPORT
+    assert project.tables() == before
+
+
+def test_results_without_records_are_not_trusted(project):
+    features_only(project)
+    project.run()
+    shutil.rmtree("results/lab/records")
+    project.result("bars.png").write_text("an earlier release's")
+    assert {"score/V1/one/rsa", "score/V1/two/rsa"} <= project.run()
+    assert set_aside() == {"V1/bars.png"}
+
+
+def random_step(project, choose):
+    config, data, seed = project.config, project.config["datasets"]["lab"], choose.randrange(2)
+
+    def delete():
+        made = ["results/lab/activations", ".snakemake", "resources", "results/lab/V1/scores"]
+        made += sorted(map(str, Path().glob("re*/**/*.*")))
+        path = Path(choose.choice(made[:4] if choose.random() < 0.5 else made))
+        shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+
+    # Each has few outcomes, so that a project often returns to an earlier state.
+    steps = [
+        lambda: project.save_features("two", 1 + seed),
+        lambda: project.record(f"a_V{choose.choice('12')}", 50 + seed),
+        lambda: project.draw(STIMULI[0], 50 + seed),
+        lambda: config.update(metrics=choose.choice([["rsa"], ["ridge"], ["rsa", "ridge"]])),
+        lambda: config.update(rois=choose.choice([["V1"], ["V2"], ["V1", "V2"]])),
+        lambda: config.update(models=choose.choice([["one"], ["one", "two"]])),
+        lambda: config.update(folds=3 + seed),
+        lambda: config.update(keep_activations=bool(seed)),
+        lambda: data.update(subjects=["a", "bc"[seed]]),
+        delete,
+        delete,
+    ]
+    choose.choice(steps)()
+
+
+@pytest.mark.parametrize("seed", range(int(os.getenv("STRIATE_SEQUENCES", "1"))))
+def test_any_sequence_of_edits_partial_runs_and_deletions_ends_as_from_scratch(project, seed):
+    choose = random.Random(seed)
+    features_only(project)
+    project.config["metrics"] = ["rsa", "ridge"]
+    project.run()
+    for _ in range(5):
+        for _ in range(3):
+            random_step(project, choose)
+        roi, family = project.config.get("rois", ["V1"])[0], project.config["metrics"][0]
+        targets = [f"{roi}/scores/one/{family}.tsv", "activations/one.h5", f"{roi}/summary.tsv"]
+        project.run(choose.choice(["tables", "stimuli", *(f"results/lab/{x}" for x in targets)]))
+        assert_summaries_hold_the_scores_beside_them()
+    project.config |= {"models": ["one", "two"], "metrics": ["rsa", "ridge"]}
+    project.run()
     assert_as_from_scratch(project)
 
 
-def test_nothing_stale_survives_the_loss_of_snakemakes_records(project):
-    project.config |= {"models": ["net"], "reference": None}
-    project.run()
-    shutil.rmtree(".snakemake")
-    project.config["zoo"]["net"] = NET | {"size": 30}
-    assert "extract/net" in project.run()
-    project.assert_scores_are_current()
-
-
-def test_activations_that_are_not_kept_are_made_again_only_when_needed(project, tmp_path):
-    project.config |= {"keep_activations": False, "scratch": str(tmp_path / "scratch")}
-    project.run()
-    assert f"output: {tmp_path}/scratch/" in project.output
-    assert not [*tmp_path.rglob("net.h5"), *tmp_path.rglob("pixels.h5")]
-    assert project.run() == set()
-
-    project.train("net.pt", 5)
-    assert_reruns(project, model_jobs("net") | REPORT)
-    project.draw("im3", 99)
-    assert_reruns(project, {"stimuli", "extract/pixels", "extract/net"} | scoring() | REPORT)
+def assert_summaries_hold_the_scores_beside_them():
+    for path in Path("results/lab").glob("*/scores.tsv"):
+        for (model, metric), rows in tsv.read(path).groupby(["model", "metric"]):
+            own = tsv.read(path.with_suffix("") / model / f"{metric}.tsv")
+            np.testing.assert_allclose(rows["score"], own["score"], atol=1e-12)

@@ -77,7 +77,7 @@ def test_scoring_and_extraction_import_with_the_numerical_libraries_alone():
 def test_the_light_commands_and_the_snakefile_load_nothing_heavy():
     code = (
         "import sys, striate.cli, striate.config\n"
-        "from striate.workflow import study, watching\n"
+        "from striate.workflow import ledger, origins, study, unfinished\n"
         "striate.cli.main(['models'])\n"
         "assert not {'torch', 'numpy', 'pandas', 'requests', 'snakemake'} & set(sys.modules)"
     )

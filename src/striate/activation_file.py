@@ -41,5 +41,12 @@ def create(
         yield datasets
 
 
+def record_of(path: Path) -> dict[str, Any]:
+    """The attributes that `create` was given."""
+    with storage.read(path, "activations") as file:
+        names = sorted(set(file.attrs) - {"holds", "format_version"})
+        return {name: json.loads(file.attrs[name]) for name in names}
+
+
 def layers_of(file: h5py.File) -> dict[str, h5py.Dataset]:
     return dict(sorted(file["layers"].items(), key=lambda item: item[1].attrs["depth"]))

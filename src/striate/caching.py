@@ -15,23 +15,31 @@ from striate import activation_file
 from striate.errors import InputError
 from striate.extraction import Extraction, running
 from striate.files import FORMAT_VERSION, REMAKE, atomic, sha256
+from striate.identity import has_changed, identify
 from striate.models import checkpoints, loading
 from striate.models.recipe import Recipe
 
 
-def prepare(recipe: Recipe, path: Path) -> dict[str, Any]:
-    """Stores what had to be downloaded or learned, and describes the model."""
+def prepare(
+    recipe: Recipe, path: Path, earlier: dict[str, Any] | None = None
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Stores what had to be downloaded or learned. Returns the model's description and identity.
+
+    `earlier` is its identity from the last time.
+    """
     model, obtained = loading.obtain(recipe)
     with running(model.module, "cpu"):
         layers = model.layers()
     with atomic(path) as partial, partial.open("wb") as file:
         torch.save({"format_version": FORMAT_VERSION, "checkpoint": obtained}, file)
-    return {
+    found = identify(model, layers, earlier)
+    description = {
         "units": {layer.name: layer.units for layer in layers},
         "note": loading.caveat(model),
-        "weights_sha256": sha256(recipe.weights_file or path),
+        "weights_sha256": sha256(recipe.weights_file) if recipe.weights_file else found["tensors"],
         "source_sha256": recipe.source_file and sha256(recipe.source_file),
     }
+    return description, found
 
 
 def restore(recipe: Recipe, prepared: Path) -> loading.Model:
@@ -53,9 +61,15 @@ def extract(
     degrees: float | None,
     device: str,
     batch_size: int,
-) -> dict[str, Any]:
-    """Writes the activations, and returns the description with how they came about."""
+    identity: dict[str, Any] | None = None,
+) -> None:
+    """Writes the activations, with the description and how they came about."""
     model = restore(recipe, prepared)
+    if identity and has_changed(model, identity):
+        raise InputError(
+            "It is not the model that it was when the run began. If its files were being written, "
+            "run the same command again. If it draws random numbers, give its generator a seed."
+        )
     view = model.view(crop, degrees)
     with running(model.module, device) as target:
         run = Extraction(model.module, view, [*stimuli.values()], recipe.layers, target, batch_size)
@@ -68,4 +82,3 @@ def extract(
         shapes = {layer.name: layer.shape for layer in run.layers}
         with activation_file.create(path, [*stimuli], shapes, run.batch_size, record) as datasets:
             run.fill(datasets)
-    return record

@@ -9,22 +9,27 @@ from typing import Any
 import numpy as np
 
 from striate import activation_file
-from striate.files import sha256
+from striate.errors import InputError
+from striate.files import sha256, write_text
 from striate.models.features import open_features
 from striate.models.recipe import Recipe
 
 ROWS_AT_A_TIME = 32
 
 
-def prepare(recipe: Recipe) -> dict[str, Any]:
+def prepare(
+    recipe: Recipe, path: Path, earlier: object = None
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The description and identity of the features. They have no weights, so `path` stays empty."""
     with open_features(recipe) as features:
         units = {name: math.prod(shape) for name, shape in features.shapes.items()}
-    return {"units": units, "note": "", "source_sha256": sha256(Path(recipe.id).expanduser())}
+    write_text(path, "")
+    checksum = sha256(Path(recipe.id).expanduser())
+    description = {"units": units, "note": "", "source_sha256": checksum}
+    return description, {"file": checksum, "ids": features.ids}
 
 
-def copy(
-    recipe: Recipe, stimuli: list[str], path: Path, description: Mapping[str, Any]
-) -> dict[str, Any]:
+def copy(recipe: Recipe, stimuli: list[str], path: Path, description: Mapping[str, Any]) -> None:
     record = {**description, "recipe": asdict(recipe)}
     with open_features(recipe) as features:
         rows = features.rows(stimuli)
@@ -34,4 +39,19 @@ def copy(
                 for start in range(0, len(rows), ROWS_AT_A_TIME):
                     batch = [np.ravel(values[row]) for row in rows[start : start + ROWS_AT_A_TIME]]
                     dataset[start : start + len(batch)] = np.array(batch, dtype=np.float32)
-    return record
+
+
+def extract(
+    recipe: Recipe,
+    prepared: Path,
+    stimuli: Mapping[str, Path],
+    path: Path,
+    description: Mapping[str, Any],
+    *,
+    identity: dict[str, Any],
+    **settings: Any,
+) -> None:
+    """As a model's `extract`, whose settings do not apply."""
+    copy(recipe, list(stimuli), path, description)
+    if sha256(Path(recipe.id).expanduser()) != identity["file"]:
+        raise InputError(f"{recipe.id} changed during the run. Run the same command again.")

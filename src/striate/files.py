@@ -26,6 +26,11 @@ def atomic(path: str | Path) -> Iterator[Path]:
         remove(partial)
 
 
+def outdated(path: str | Path) -> Path:
+    """The name that a result has while it is not known to be current."""
+    return Path(f"{path}.outdated")
+
+
 def remove(path: Path) -> None:
     if path.is_dir():
         shutil.rmtree(path)

@@ -15,14 +15,22 @@ from striate.metrics.folds import split
 
 
 def overview(
-    responses: Sequence[Path], rdms: Sequence[Path], folds: int | None, seed: int
+    responses: Sequence[Path],
+    rdms: Sequence[Path],
+    folds: int | None,
+    seed: int,
+    groups: list[str] | None,
+    grouped_by: str,
 ) -> pd.DataFrame:
     """`folds` is None if no metric needs any."""
-    rows = [describe_responses(path, folds, seed) for path in responses]
-    return pd.DataFrame(rows + [row for path in rdms for row in describe_rdms(path)])
+    rows = [describe_responses(path, folds, seed, groups) for path in responses]
+    table = pd.DataFrame(rows + [row for path in rdms for row in describe_rdms(path)])
+    return table.assign(groups=groups and len(set(groups)), grouped_by=grouped_by)
 
 
-def describe_responses(path: Path, folds: int | None, seed: int) -> dict[str, Any]:
+def describe_responses(
+    path: Path, folds: int | None, seed: int, groups: list[str] | None
+) -> dict[str, Any]:
     data = Responses.load(path)
     images, ceilings = len(data.stimuli), explainable(data)
     return {
@@ -32,9 +40,8 @@ def describe_responses(path: Path, folds: int | None, seed: int) -> dict[str, An
         "voxels": len(data.voxels),
         "voxels_dropped": data.dropped,
         "median_ceiling": None if ceilings is None else 100 * np.median(ceilings),
-        "smallest_test_fold": folds and min(map(len, split(images, folds, seed, data.groups))),
+        "smallest_test_fold": folds and min(map(len, split(images, folds, seed, groups))),
         "sha256": hashlib.sha256(data.responses.tobytes()).hexdigest(),
-        "groups": data.groups and len(set(data.groups)),
     }
 
 

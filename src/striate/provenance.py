@@ -15,10 +15,10 @@ PACKAGES = (
 LARGEST_TO_HASH = 2**28
 
 
-def versions() -> dict[str, str]:
+def versions(packages: str = PACKAGES) -> dict[str, str]:
     found = {
         name: each.version
-        for name in PACKAGES.split()
+        for name in packages.split()
         for each in metadata.distributions(name=name)
     }
     return {"python": platform.python_version(), **found}

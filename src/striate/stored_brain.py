@@ -11,7 +11,11 @@ from striate.metrics.brain import Brain
 
 
 def load_brain(
-    responses: Sequence[Path], rdms: Sequence[Path], device: str, **settings: Any
+    responses: Sequence[Path],
+    rdms: Sequence[Path],
+    device: str,
+    groups: list[str] | None = None,
+    **settings: Any,
 ) -> tuple[Brain, dict[Path, list[str]]]:
     """Also each file's stimuli. Subjects are named after their files of `responses`."""
     subjects = {path: Responses.load(path) for path in responses}
@@ -19,7 +23,7 @@ def load_brain(
     brain = Brain(
         responses={path.stem: data.responses for path, data in subjects.items()},
         rdms={name: rdm for _, stack in stacks.values() for name, rdm in stack.items()},
-        groups=next((data.groups for data in subjects.values() if data.groups), None),
+        groups=groups or next((data.groups for data in subjects.values() if data.groups), None),
         device=choose_device(device),
         **settings,
     )

@@ -1,6 +1,4 @@
 rule simulate:
-    input:
-        RECORDS,
     output:
         directory(DEMO_ROOT),
     log:
@@ -15,21 +13,21 @@ rule simulate:
         mem_mb=sizing.growing(2000),
         runtime=sizing.growing(10),
     params:
-        key=lambda wildcards: code("datasets.demo"),
+        origin=lambda wildcards: Origin(),
     script:
         "../scripts/simulate.py"
 
 
-# Checks all brain data and images. As a checkpoint it can run again, for a new subject say,
-# without the models having to: they follow its digests, which Snakemake compares by content.
-checkpoint stimuli:
+# Checks all brain data and images. Later jobs each follow one digest, so that a new subject, say,
+# does not concern the models.
+rule stimuli:
     input:
-        RECORDS,
-        [DEMO_ROOT] * (study.kind == "demo"),
+        [DEMO_ROOT] if study.kind == "demo" else [],
     output:
         stimuli=STIMULI,
-        ids=f"resources/stimuli/{study.name}/ids.digest",
-        images=f"resources/stimuli/{study.name}/images.digest",
+        ids=IDS,
+        images=IMAGES,
+        groups=GROUPS,
     log:
         f"{LOGS}/stimuli.log",
     benchmark:
@@ -43,15 +41,16 @@ checkpoint stimuli:
         mem_mb=sizing.growing(2000, lambda input: study.reading_memory()),
         runtime=sizing.growing(60),
     params:
-        key=lambda wildcards: study.stimuli_key(),
+        origin=lambda wildcards: origins.stimuli(),
     script:
         "../scripts/stimuli.py"
 
 
 rule responses:
     input:
-        unpack(stimuli("ids")),
-        demo=[DEMO_ROOT] * (study.kind == "demo"),
+        ids=IDS,
+        stimuli=ancient(STIMULI),
+        demo=[DEMO_ROOT] if study.kind == "demo" else [],
     output:
         BRAIN,
     log:
@@ -67,14 +66,15 @@ rule responses:
         mem_mb=sizing.growing(2000, lambda input: study.reading_memory()),
         runtime=sizing.growing(60),
     params:
-        key=lambda wildcards: study.responses_key(wildcards.subject, wildcards.roi),
+        origin=lambda wildcards: origins.responses(wildcards.subject, wildcards.roi),
     script:
         "../scripts/responses.py"
 
 
 rule rdms:
     input:
-        unpack(stimuli("ids")),
+        ids=IDS,
+        stimuli=ancient(STIMULI),
     output:
         f"{ROI}/rdms.h5",
     log:
@@ -89,7 +89,7 @@ rule rdms:
         mem_mb=sizing.growing(2000, lambda input: study.reading_memory()),
         runtime=sizing.growing(10),
     params:
-        key=lambda wildcards: study.responses_key(None, wildcards.roi),
+        origin=lambda wildcards: origins.responses(None, wildcards.roi),
     script:
         "../scripts/rdms.py"
 
@@ -97,7 +97,7 @@ rule rdms:
 rule overview:
     input:
         unpack(brain),
-        stimuli=AFTER_STIMULI,
+        groups=GROUPS,
     output:
         f"{ROI}/data.tsv",
     log:
@@ -113,9 +113,6 @@ rule overview:
         mem_mb=sizing.growing(1000, lambda input: 6 * sizing.megabytes(input)),
         runtime=sizing.growing(10),
     params:
-        folds=study.folds,
-        seed=config["seed"],
-        note=lambda wildcards: study.note,
-        code=lambda wildcards: code("overview", "tsv"),
+        origin=lambda wildcards: Origin([study.subjects, study.folds, config["seed"], study.note]),
     script:
         "../scripts/overview.py"

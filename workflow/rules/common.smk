@@ -2,6 +2,7 @@ import os
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 # A checkout and its jobs run its own library, whichever is installed.
 SOURCE = Path(str(workflow.current_basedir.get_path_or_uri(secret_free=True))).parents[1] / "src"
@@ -16,14 +17,15 @@ from snakemake.utils import update_config
 from striate import config as settings
 from striate.datasets import DEMO_ROOT
 from striate.errors import InputError
+from striate.files import sha256
 from striate.project import FOLDER_CONFIG, PACKAGE
 from striate.report.captions import OF_A_ROI, as_rst, captions, figures
 from striate.scale.plan import Plan
-from striate.workflow import sizing
-from striate.workflow.fingerprints import code, key, stamps
+from striate.workflow import sizing, unfinished
 from striate.workflow.job import messages
+from striate.workflow.ledger import Origin
+from striate.workflow.origins import Origins
 from striate.workflow.study import DESCRIPTION, HAND_BUILT, Study
-from striate.workflow.watching import signal_changes
 
 STARTED = time.time()
 
@@ -32,28 +34,27 @@ os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(2**25))
 os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**30))
 os.environ.setdefault("MALLOC_TOP_PAD_", str(2**26))
 
-try:
+
+def checked_config(given):
     for path in workflow.configfiles:
         settings.read(Path(path))  # for its checks, which Snakemake lacks
     if not workflow.configfiles and FOLDER_CONFIG.exists():
-        given, config = config, settings.read(FOLDER_CONFIG)
-        update_config(config, given)
-    config = settings.load(config, workflow.config_settings.config)
+        given, overrides = settings.read(FOLDER_CONFIG), given
+        update_config(given, overrides)
+    return settings.load(given, workflow.config_settings.config)
+
+
+try:
+    config = unfinished.received() or checked_config(config)
     study = Study(config)
     study.check()
+    origins = Origins(study)
     scale = Plan(config["scale"])
 except InputError as error:
     sys.exit(f"Error: {error}")
 
-if study.left_out() and workflow.is_main_process:
+if study.left_out() and workflow.is_main_process and not study.failed:
     print(study.left_out(), file=sys.stderr)
-
-# Without its records under .snakemake/, Snakemake would take old results for current ones.
-# This file goes with the records, and everything is made again when it is new.
-RECORDS = Path(".snakemake", "striate")
-if not RECORDS.exists():
-    RECORDS.parent.mkdir(exist_ok=True)
-    RECORDS.touch()
 
 if workflow.global_resources.get("gpu_jobs").value is None:
     workflow.register_resource("gpu_jobs", 1)
@@ -63,18 +64,22 @@ LOGS = f"{RESULTS}/logs"
 ENVIRONMENT = "../../envs/striate.yaml"
 # Beside the downloads that it points to: if those are deleted, so is it, and both come back.
 STIMULI = f"resources/stimuli/{study.name}/list.json"
+IDS, IMAGES, GROUPS = (
+    f"resources/stimuli/{study.name}/{name}"
+    for name in ("ids.digest", "images.digest", "groups.json")
+)
 PREPARED = "resources/weights/{model}.pt"
+IDENTITY = "resources/weights/{model}.identity"
 ACTIVATIONS = f"{study.activations}/{{model}}.h5"
-RECORD = f"{RESULTS}/activations/{{model}}.json"
 ROI = f"{RESULTS}/{{roi}}"
 BRAIN = f"{ROI}/responses/{{subject}}.h5"
 MODEL_SCORES = f"{ROI}/scores/{{model}}/{{family}}.tsv"
 EVIDENCE = f"{ROI}/scores/{{model}}/{{family}}.h5"
+EXTRACTION = f"{ROI}/scores/{{model}}/{{family}}.json"
 FIGURES = [name for name in figures(study) if name in OF_A_ROI]
 STUDY_FIGURES = [name for name in figures(study) if name not in OF_A_ROI]
 REPORT = f"{RESULTS}/report.html"
 SCALE_REPORT = f"{scale.results}/report.html"
-TEMPLATES = sorted((PACKAGE / "report").glob("*.html"))
 
 TABLES = [
     expand(f"{ROI}/{{table}}.tsv", roi=study.rois, table=["scores", "summary", "claims", "data"]),
@@ -112,30 +117,19 @@ def gpu_jobs(wildcards):
     return int(study.may_use_gpu and workflow.local_exec)
 
 
-def changes_to_model(wildcards):
-    records = [Path(each.format(model=wildcards.model)) for each in (DESCRIPTION, RECORD)]
-    return signal_changes(Path(".snakemake", "striate-models", wildcards.model), records)
-
-
-def stimuli(digest):
-    """The list of stimuli, for a job that runs again only if their `ids` or `images` change."""
-
-    def inputs(wildcards):
-        output = checkpoints.stimuli.get().output
-        return {"stimuli": ancient(output.stimuli), "digest": output[digest]}
-
-    return inputs
-
-
-# Every later job names the list. Snakemake forgets that it meant to run a job, once the checkpoint
-# has shown that nothing changed, only if the job depends on the checkpoint directly.
-AFTER_STIMULI = ancient(STIMULI)
+def templates():
+    return list(map(sha256, sorted((PACKAGE / "report").glob("*.html"))))
 
 
 def brain(wildcards):
     if study.kind == "rdms":
         return {"responses": [], "rdms": [f"{RESULTS}/{wildcards.roi}/rdms.h5"]}
     return {"responses": expand(BRAIN, roi=wildcards.roi, subject=study.subjects), "rdms": []}
+
+
+def all_brain_data():
+    rois = (brain(SimpleNamespace(roi=roi)) for roi in study.rois)
+    return [path for files in rois for path in files["responses"] + files["rdms"]]
 
 
 def of_all_models(pattern, families=None):
@@ -156,26 +150,62 @@ def logs():
     return [path for folder in folders for path in Path(folder).rglob("*.log")]
 
 
+def is_target(path):
+    """Not after a run for some other target, which says nothing about the ranking."""
+    return any(path in task.outputs for task in workflow.dag.ledger.tasks)
+
+
 def print_results():
     for roi in study.rois:
         folder = Path(RESULTS, roi)
-        if made_now(folder / "ranking.txt", Path(RESULTS, "provenance.json")):
+        if is_target(f"{RESULTS}/{roi}/ranking.txt"):
             print(f"\n{(folder / 'ranking.txt').read_text(encoding='utf-8')}")
             print("Tables: ", *sorted(folder.glob("*.tsv")))
-        if made_now(Path(REPORT)):
+        if is_target(REPORT):
             print("Figures:", *(folder / f"{figure}.png" for figure in FIGURES))
-    if made_now(Path(REPORT)):
+    if is_target(REPORT):
         print("Report: ", REPORT)
+
+
+def print_notes():
     for warning in messages(logs(), "WARNING", STARTED):
         print(f"Note: {warning}")
-
-
-def made_now(path, *stand_ins):
-    """Not after a run for some other target, which may leave an outdated ranking."""
-    times = [path, *stand_ins]
-    return path.exists() and max(p.stat().st_mtime for p in times if p.exists()) >= STARTED
 
 
 def print_errors():
     for error in messages(logs(), "ERROR", STARTED):
         print(f"\nError: {error}", file=sys.stderr)
+
+
+def failed_models():
+    """Each model that lacks some scores, with its error."""
+    current = {path for task in workflow.dag.ledger.current() for path in task.outputs}
+    failed = {}
+    for model in study.models:
+        if not current.issuperset(
+            expand(MODEL_SCORES, roi=study.rois, model=model, family=study.families)
+        ):
+            own = [
+                Path(job.log[0])
+                for job in workflow.dag.tasks
+                if job.wildcards.get("model") == model
+            ]
+            errors = messages(filter(Path.exists, own), "ERROR", STARTED)
+            failed[model] = " ".join(errors) or "Its job was stopped, or could not start."
+    return failed
+
+
+def report_the_finished_models():
+    """With --keep-going, one model's failure does not cost the others their tables and report."""
+    if workflow.execution_settings.keep_going and is_target(f"{RESULTS}/provenance.json"):
+        if 0 < len(failed := failed_models()) < len(study.models):
+            options = ["--cores", str(workflow.resource_settings.local_cores or 1)]
+            options += ["--workflow-profile", "none", *deployment()]
+            target = "all" if is_target(REPORT) else "tables"
+            unfinished.finish(unfinished.without(config, failed), target, options)
+
+
+def deployment():
+    chosen = workflow.deployment_settings
+    options = [f"--sdm={method.item_to_choice()}" for method in chosen.deployment_method]
+    return options + ([f"--conda-prefix={chosen.conda_prefix}"] if chosen.conda_prefix else [])

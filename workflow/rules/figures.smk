@@ -2,9 +2,9 @@ rule figures:
     input:
         summary=f"{ROI}/summary.tsv",
         scores=f"{ROI}/scores.tsv",
+        settings=f"{ROI}/settings.json",
         mean_rdm=[f"{ROI}/mean_rdm.h5"] * ("rdms" in FIGURES),
         evidence=of_all_models(EVIDENCE, ["rsa"] * ("rdms" in FIGURES)),
-        stimuli=AFTER_STIMULI,
     output:
         [figure_files(ROI, name) for name in FIGURES],
     log:
@@ -19,7 +19,7 @@ rule figures:
         mem_mb=sizing.growing(2500),
         runtime=sizing.growing(10),
     params:
-        key=lambda wildcards: key(**config["frontier"], code=code("figures.of_roi")),
+        origin=lambda wildcards: Origin(captions(study, wildcards.roi)),
         captions=lambda wildcards: as_rst(captions(study, wildcards.roi)),
     script:
         "../scripts/figures.py"
@@ -28,7 +28,7 @@ rule figures:
 rule frontiers:
     input:
         summaries=expand(f"{ROI}/summary.tsv", roi=study.rois),
-        stimuli=AFTER_STIMULI,
+        settings=expand(f"{ROI}/settings.json", roi=study.rois),
     output:
         figure_files(RESULTS, "frontiers"),
     log:
@@ -43,7 +43,7 @@ rule frontiers:
         mem_mb=sizing.growing(2500),
         runtime=sizing.growing(10),
     params:
-        key=lambda wildcards: key(**config["frontier"], code=code("figures.frontier")),
+        origin=lambda wildcards: Origin(captions(study)),
         captions=lambda wildcards: as_rst(captions(study)),
     script:
         "../scripts/frontiers.py"
@@ -51,7 +51,8 @@ rule frontiers:
 
 rule filters:
     input:
-        weights=expand(PREPARED, model=study.built_from(*HAND_BUILT)),
+        weights=ancient(expand(PREPARED, model=study.built_from(*HAND_BUILT))),
+        identities=expand(IDENTITY, model=study.built_from(*HAND_BUILT)),
     output:
         figure_files(RESULTS, "filters"),
     log:
@@ -66,7 +67,7 @@ rule filters:
         mem_mb=sizing.growing(2500),
         runtime=sizing.growing(10),
     params:
-        code=lambda wildcards: code("figures.filters"),
+        origin=lambda wildcards: origins.filters(),
         captions=lambda wildcards: as_rst(captions(study)),
     script:
         "../scripts/filters.py"
@@ -77,9 +78,9 @@ rule page:
     input:
         TABLES,
         PICTURES,
-        TEMPLATES,
-        lambda wildcards: [SCALE_REPORT] * ("scale_study" in workflow.dag_settings.targets),
-        stimuli=AFTER_STIMULI,
+        lambda wildcards: ancient(
+            [SCALE_REPORT] if "scale_study" in workflow.dag_settings.targets else []
+        ),
     output:
         REPORT,
     log:
@@ -94,10 +95,7 @@ rule page:
         mem_mb=sizing.growing(1500),
         runtime=sizing.growing(10),
     params:
-        code=lambda wildcards: code("report.page", "report.scale"),
+        origin=lambda wildcards: Origin([templates(), captions(study)], optional=[SCALE_REPORT]),
         scale_report=SCALE_REPORT,
-        scale_stamp=lambda wildcards: stamps(
-            [Path(SCALE_REPORT), *Path(scale.results).glob("models/*.pt")]
-        ),
     script:
         "../scripts/page.py"

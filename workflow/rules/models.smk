@@ -1,11 +1,13 @@
 # Downloads or learns a model's weights and tries the model, where there is a network.
+# Later jobs follow its `identity`, which tells what the model is once built.
 rule weights:
     input:
-        changes_to_model,
-        lambda wildcards: study.trained_here(wildcards.model),
+        trained=lambda wildcards: study.trained_here(wildcards.model),
+        first_step=lambda wildcards: expand(IDENTITY, model=origins.first_step(wildcards.model)),
     output:
         weights=PREPARED,
         description=DESCRIPTION,
+        identity=IDENTITY,
     log:
         "resources/logs/weights/{model}.log",
     benchmark:
@@ -19,20 +21,22 @@ rule weights:
         mem_mb=sizing.growing(5000),
         runtime=sizing.growing(30),
     params:
-        key=lambda wildcards: study.model_key(wildcards.model),
+        origin=lambda wildcards: origins.weights(wildcards.model),
     script:
         "../scripts/weights.py"
 
 
+# It waits for the brain data, which may be faulty, or show that the scores are current.
 rule extract:
     input:
-        unpack(stimuli("images")),
-        changes=changes_to_model,
-        weights=PREPARED,
-        description=DESCRIPTION,
+        identity=IDENTITY,
+        images=IMAGES,
+        stimuli=ancient(STIMULI),
+        weights=ancient(PREPARED),
+        description=ancient(DESCRIPTION),
+        brain=ancient(all_brain_data()),
     output:
         activations=ACTIVATIONS if config["keep_activations"] else temp(ACTIVATIONS),
-        record=RECORD,
     log:
         f"{LOGS}/extract/{{model}}.log",
     benchmark:
@@ -46,7 +50,6 @@ rule extract:
         mem_mb=sizing.growing(5000, sizing.extraction_memory),
         runtime=sizing.growing(15, sizing.extraction_time),
     params:
-        model=lambda wildcards: study.model_key(wildcards.model),
-        view=lambda wildcards: study.view_key(wildcards.model),
+        origin=lambda wildcards: origins.activations(wildcards.model),
     script:
         "../scripts/extract.py"

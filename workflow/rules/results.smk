@@ -3,14 +3,14 @@ rule summary:
         scores=of_all_models(MODEL_SCORES),
         evidence=of_all_models(EVIDENCE),
         ceilings=f"{ROI}/ceilings.tsv",
-        records=expand(RECORD, model=study.models),
+        descriptions=expand(DESCRIPTION, model=study.models),
         data=f"{ROI}/data.tsv",
-        stimuli=AFTER_STIMULI,
     output:
         scores=f"{ROI}/scores.tsv",
         summary=f"{ROI}/summary.tsv",
         claims=f"{ROI}/claims.tsv",
         ranking=f"{ROI}/ranking.txt",
+        settings=f"{ROI}/settings.json",
     log:
         f"{LOGS}/summary/{{roi}}.log",
     benchmark:
@@ -23,7 +23,7 @@ rule summary:
         mem_mb=sizing.growing(1000),
         runtime=sizing.growing(10),
     params:
-        key=lambda wildcards: study.summary_key(),
+        origin=lambda wildcards: Origin(study.summary_settings()),
     script:
         "../scripts/summary.py"
 
@@ -33,7 +33,6 @@ rule voxels:
         unpack(brain),
         evidence=of_all_models(EVIDENCE),
         summary=f"{ROI}/summary.tsv",
-        stimuli=AFTER_STIMULI,
     output:
         directory(f"{ROI}/voxels"),
     log:
@@ -48,7 +47,7 @@ rule voxels:
         mem_mb=sizing.growing(1500),
         runtime=sizing.growing(10),
     params:
-        code=lambda wildcards: code("voxel_maps", "evidence"),
+        origin=lambda wildcards: Origin([study.subjects, study.voxel_metrics, study.note]),
     script:
         "../scripts/voxels.py"
 
@@ -57,7 +56,6 @@ rule replication:
     input:
         data=f"{RESULTS}/V1/data.tsv",
         scores=[f"{RESULTS}/V1/scores.tsv"] * ("alexnet" in study.models),
-        stimuli=AFTER_STIMULI,
     output:
         f"{RESULTS}/V1/replication.tsv",
     log:
@@ -72,7 +70,7 @@ rule replication:
         mem_mb=sizing.growing(1000),
         runtime=sizing.growing(10),
     params:
-        key=lambda wildcards: key(models=study.models, code=code("replication")),
+        origin=lambda wildcards: Origin(config),
     script:
         "../scripts/replication.py"
 
@@ -80,7 +78,10 @@ rule replication:
 rule provenance:
     input:
         stimuli=STIMULI,
-        records=expand(RECORD, model=study.models),
+        extractions=expand(
+            EXTRACTION, roi=study.rois[0], model=study.models, family=study.families[0]
+        ),
+        descriptions=expand(DESCRIPTION, model=study.models),
         data=expand(f"{ROI}/data.tsv", roi=study.rois),
         scores=expand(f"{ROI}/scores.tsv", roi=study.rois),
     output:
@@ -97,6 +98,6 @@ rule provenance:
         mem_mb=sizing.growing(1000),
         runtime=sizing.growing(10),
     params:
-        config=lambda wildcards: key(**config),
+        origin=lambda wildcards: Origin([config, study.note], files=study.response_files()),
     script:
         "../scripts/provenance.py"

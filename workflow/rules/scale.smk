@@ -25,8 +25,6 @@ rule scale_study:
 
 
 rule scale_digits:
-    input:
-        RECORDS,
     output:
         scale.digits,
     log:
@@ -40,14 +38,12 @@ rule scale_digits:
     resources:
         **SCALE_SMALL_JOB,
     params:
-        key=lambda wildcards: scale.digits_key(),
+        origin=lambda wildcards: scale.digits_origin(),
     script:
         "../scripts/scale_digits.py"
 
 
 rule scale_letters:
-    input:
-        RECORDS,
     output:
         letters=scale.letters,
         sheet=f"{scale.results}/letters.png",
@@ -63,7 +59,7 @@ rule scale_letters:
     resources:
         **SCALE_SMALL_JOB,
     params:
-        key=lambda wildcards: scale.letters_key(),
+        origin=lambda wildcards: scale.letters_origin(),
     script:
         "../scripts/scale_letters.py"
 
@@ -85,7 +81,7 @@ rule scale_train:
     resources:
         **SCALE_LARGE_JOB,
     params:
-        key=lambda wildcards: scale.training_key(wildcards.model),
+        origin=lambda wildcards: scale.training_origin(wildcards.model),
     script:
         "../scripts/scale_train.py"
 
@@ -106,7 +102,7 @@ rule scale_test:
     resources:
         **SCALE_LARGE_JOB,
     params:
-        key=lambda wildcards: code("scale.evaluation"),
+        origin=lambda wildcards: Origin(),
     script:
         "../scripts/scale_test.py"
 
@@ -127,7 +123,7 @@ rule scale_hangul:
     resources:
         **SCALE_LARGE_JOB,
     params:
-        key=lambda wildcards: code("scale.evaluation"),
+        origin=lambda wildcards: Origin(scale.models),
     script:
         "../scripts/scale_hangul.py"
 
@@ -150,7 +146,7 @@ rule scale_tables:
     resources:
         **SCALE_SMALL_JOB,
     params:
-        key=lambda wildcards: scale.tables_key(),
+        origin=lambda wildcards: scale.tables_origin(),
     script:
         "../scripts/scale_tables.py"
 
@@ -180,7 +176,7 @@ rule scale_figures:
     resources:
         **SCALE_SMALL_JOB,
     params:
-        key=lambda wildcards: code("scale.figures"),
+        origin=lambda wildcards: Origin(config["scale"]),
         captions=as_rst(SCALE_CAPTIONS),
     script:
         "../scripts/scale_figures.py"
@@ -190,7 +186,6 @@ rule scale_page:
     input:
         SCALE_TABLES["claims"],
         SCALE_FIGURES,
-        TEMPLATES,
     output:
         SCALE_REPORT,
     log:
@@ -204,6 +199,6 @@ rule scale_page:
     resources:
         **SCALE_SMALL_JOB,
     params:
-        key=lambda wildcards: code("report.scale"),
+        origin=lambda wildcards: Origin([templates(), config["scale"]]),
     script:
         "../scripts/scale_page.py"

@@ -3,10 +3,12 @@ rule score:
     input:
         unpack(brain),
         activations=ACTIVATIONS,
-        stimuli=AFTER_STIMULI,
+        groups=GROUPS,
+        stimuli=ancient(STIMULI),
     output:
         scores=MODEL_SCORES,
         evidence=EVIDENCE,
+        extraction=EXTRACTION,
     log:
         f"{LOGS}/score/{{roi}}/{{model}}/{{family}}.log",
     benchmark:
@@ -21,7 +23,7 @@ rule score:
         mem_mb=sizing.growing(2500, sizing.scoring_memory),
         runtime=sizing.growing(15, sizing.scoring_time),
     params:
-        key=lambda wildcards: study.score_key(wildcards.family),
+        origin=lambda wildcards: origins.scores(wildcards.family),
     script:
         "../scripts/score.py"
 
@@ -29,7 +31,7 @@ rule score:
 rule ceilings:
     input:
         unpack(brain),
-        stimuli=AFTER_STIMULI,
+        stimuli=ancient(STIMULI),
     output:
         ceilings=f"{ROI}/ceilings.tsv",
         mean_rdm=[f"{ROI}/mean_rdm.h5"] * ("rdms" in FIGURES),
@@ -45,6 +47,6 @@ rule ceilings:
         mem_mb=sizing.growing(2500, sizing.scoring_memory),
         runtime=sizing.growing(60),
     params:
-        key=lambda wildcards: study.ceilings_key(),
+        origin=lambda wildcards: origins.ceilings(),
     script:
         "../scripts/ceilings.py"

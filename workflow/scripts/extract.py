@@ -1,28 +1,30 @@
 import os
+from importlib import import_module
 from pathlib import Path
 
-from striate.workflow.job import job
-from striate.files import read_record, write_record
+from striate.workflow.job import job, read_stimuli
+from striate.errors import InputError
+from striate.files import read_record, sha256
 from striate.provenance import versions
-from striate.stimuli import read_stimuli
 from striate.workflow.disk import require_room
 from striate.workflow.study import Study
 
 os.environ["HF_HUB_OFFLINE"] = "1"  # before any import reads it: a node may have no network
 
 with job(snakemake):
-    from striate import caching, copying
-
     config, model = snakemake.config, snakemake.wildcards.model
     study, stimuli = Study(config), read_stimuli(snakemake.input.stimuli)
-    recipe, path = study.recipe(model), Path(snakemake.output.activations)
     require_room(study.activation_sizes(model, len(stimuli)))
-    description = read_record(snakemake.input.description) | {"versions": versions()}
-    if recipe.source == "features":
-        record = copying.copy(recipe, list(stimuli), path, description)
-    else:
-        settings = {name: config[name] for name in ("crop", "device", "batch_size")}
-        settings["degrees"] = study.dataset.get("degrees")
-        weights = Path(snakemake.input.weights)
-        record = caching.extract(recipe, weights, stimuli, path, description, **settings)
-    write_record(snakemake.output.record, record)
+    import_module(f"striate.{study.extractor(model)}").extract(
+        study.recipe(model),
+        Path(snakemake.input.weights),
+        stimuli,
+        Path(snakemake.output.activations),
+        read_record(snakemake.input.description) | {"versions": versions()},
+        identity=read_record(snakemake.input.identity),
+        degrees=study.dataset.get("degrees"),
+        **{name: config[name] for name in ("crop", "device", "batch_size")},
+    )
+    for image in read_record(snakemake.input.stimuli)["images"].values():
+        if sha256(image["path"]) != image["sha256"]:
+            raise InputError(f"{image['path']} changed during the run. Run the same command again.")

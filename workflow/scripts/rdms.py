@@ -1,9 +1,8 @@
 from pathlib import Path
 
-from striate.workflow.job import job
+from striate.workflow.job import job, read_stimuli
 from striate.datasets import open_dataset
 from striate.datasets.stored_rdms import save_rdms
-from striate.stimuli import read_stimuli
 from striate.workflow.study import Study
 
 with job(snakemake):

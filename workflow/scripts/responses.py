@@ -1,8 +1,7 @@
 from pathlib import Path
 
-from striate.workflow.job import job, log
+from striate.workflow.job import job, log, read_stimuli
 from striate.datasets import open_dataset
-from striate.stimuli import read_stimuli
 from striate.workflow.study import Study
 
 with job(snakemake):

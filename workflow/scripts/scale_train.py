@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from pathlib import Path
 
 from striate.workflow.job import job
@@ -5,6 +6,7 @@ from striate.devices import choose_device
 from striate.files import sha256, write_record
 from striate.scale import letters, presets, stored
 from striate.scale.training import train
+from striate.workflow.fingerprints import code, digest
 
 with job(snakemake):
     config, weights = snakemake.config, Path(snakemake.output.weights)
@@ -13,7 +15,7 @@ with job(snakemake):
         letters.read_pairs(folder)
     setup = presets.setup(config["scale"], snakemake.wildcards.model)
     checkpoint = weights.with_suffix(".checkpoint")
-    key = snakemake.params.key + sha256(snakemake.input.digits)
+    key = digest([asdict(setup), code("scale.training"), sha256(snakemake.input.digits)])
     digits = stored.read(snakemake.input.digits)
     record = train(setup, digits, choose_device(config["device"]), checkpoint, key)
     stored.write(weights, {"setup": record["setup"], "state": record.pop("state")})

@@ -1,7 +1,8 @@
 from pathlib import Path
 
 from striate.workflow.job import job
-from striate import tsv
+from striate import activation_file, tsv
+from striate.files import read_record, write_record
 from striate.stored_scores import score_file
 from striate.workflow.study import Study
 
@@ -13,6 +14,10 @@ with job(snakemake):
         study.metrics_of(family),
         snakemake.config["device"],
         Path(snakemake.output.evidence),
+        groups=read_record(snakemake.input.groups)["groups"],
         **study.settings(family),
     )
     tsv.write(snakemake.output.scores, table)
+    # Beside the scores, so that it outlives the activations.
+    extraction = activation_file.record_of(Path(snakemake.input.activations))
+    write_record(snakemake.output.extraction, extraction)

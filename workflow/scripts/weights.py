@@ -1,23 +1,23 @@
+from importlib import import_module
 from pathlib import Path
 
 from striate.workflow.job import job, log
-from striate import caching, copying
-from striate.files import write_record, write_text
+from striate.files import read_record, write_record
 from striate.workflow.study import Study
-from striate.workflow.watching import files_read
 
 with job(snakemake):
-    model = snakemake.wildcards.model
-    recipe = Study(snakemake.config).recipe(model)
-    if recipe.source == "features":
-        description = copying.prepare(recipe)
-        write_text(snakemake.output.weights, "")
-    else:
-        with files_read() as files:
-            description = caching.prepare(recipe, Path(snakemake.output.weights))
-        description["files"] = files if recipe.source == "python" else {}
+    study, model = Study(snakemake.config), snakemake.wildcards.model
+    extractor = import_module(f"striate.{study.extractor(model)}")
+    last = Path(f"{snakemake.output.identity}.last")  # a copy, since Snakemake deletes outputs
+    description, identity = extractor.prepare(
+        study.recipe(model),
+        Path(snakemake.output.weights),
+        read_record(last) if last.exists() else None,
+    )
     if description["note"]:
         log.warning(
             "'%s' has %s. If it should not, give it `weights:`.", model, description["note"]
         )
     write_record(snakemake.output.description, description)
+    for path in (last, snakemake.output.identity):
+        write_record(path, identity)

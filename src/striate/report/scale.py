@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from striate import provenance, tsv
+from striate.files import outdated
 from striate.report.rendering import embedded, records, render
 from striate.scale import presets
 from striate.scale.captions import captions, setting
 
 OUTDATED = (
-    '<p id="scale" class="caution">The scale study is left out: a model has been trained anew '
-    "since it ran. Make the targets <code>all scale_study</code>.</p>"
+    '<p id="scale" class="caution">The scale study is left out: its models or stimuli have '
+    "changed since it ran. Make the targets <code>all scale_study</code>.</p>"
 )
 
 
@@ -30,8 +31,6 @@ def page(folder: Path, config: Mapping[str, Any]) -> str:
 def section(path: Path) -> str:
     """From the finished page, so that it holds one run's results whatever the config is now."""
     if not path.exists():
-        return ""
-    if any(x.stat().st_mtime > path.stat().st_mtime for x in path.parent.glob("models/*.pt")):
-        return OUTDATED
+        return OUTDATED if outdated(path).exists() else ""
     text = path.read_text(encoding="utf-8")
     return "".join(re.findall('<section id="scale">.*</section>', text, re.DOTALL))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from striate.scale import mnist_files, presets
-from striate.workflow.fingerprints import code, key, stamps
+from striate.workflow.ledger import Origin
 
 
 class Plan:
@@ -34,29 +34,20 @@ class Plan:
 
     # Each of the rest says what one rule's result depends on, besides the rule's input files.
 
-    def digits_key(self) -> str:
+    def digits_origin(self) -> Origin:
         folder = presets.folder(self.config, "mnist")
         files = [
             x for name in mnist_files.NAMES if folder for x in mnist_files.copies(folder, name)
         ]
-        return key(
-            counts=presets.digit_counts(self.config),
-            folder=folder,
-            files=stamps(files),
-            code=code("scale.mnist", "scale.stored"),
-        )
+        return Origin([presets.digit_counts(self.config), bool(folder)], files)
 
-    def letters_key(self) -> str:
+    def letters_origin(self) -> Origin:
         folder = presets.folder(self.config, "hangul")
-        files = stamps(folder.rglob("*") if folder else [])
-        return key(folder=folder, files=files, code=code("scale.letters", "scale.stored"))
+        files = sorted(path for path in folder.rglob("*") if path.is_file()) if folder else []
+        return Origin([bool(folder), [path.name for path in files]], files)
 
-    def training_key(self, model: str) -> str:
-        return key(**asdict(presets.setup(self.config, model)), code=code("scale.training"))
+    def training_origin(self, model: str) -> Origin:
+        return Origin(asdict(presets.setup(self.config, model)))
 
-    def tables_key(self) -> str:
-        return key(
-            models=self.models,
-            notes=[presets.note(self.config), presets.letters_note(self.config)],
-            code=code("scale.tables", "scale.claims", "tsv"),
-        )
+    def tables_origin(self) -> Origin:
+        return Origin([self.models, presets.note(self.config), presets.letters_note(self.config)])

@@ -1,101 +1,105 @@
-"""What a job's result depends on, as text. Snakemake reruns the job when that text changes.
-
-Snakemake alone would miss an edit to the library, and a file that is replaced by an older one.
-"""
+"""Digests of settings and of Python code, which are equal wherever the content is."""
 
 import ast
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
 from functools import cache
-from importlib.util import find_spec
+from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any
 
-from striate.models.recipe import Recipe
 from striate.project import PACKAGE
 
-# Nothing in these can change a number.
-INERT = ("errors.py", "progress.py")
-
-
-def key(**parts: Any) -> str:
-    return json.dumps(parts, sort_keys=True, default=str)
+# Nothing in these can change a number. What the workflow decides is among each job's settings.
+INERT = ("errors", "progress", "project", "workflow")
 
 
 def digest(value: Any) -> str:
-    return hashlib.sha256(key(value=value).encode()).hexdigest()[:16]
-
-
-def stamps(paths: Iterable[Path]) -> str:
-    """Of users' files. A copy that keeps its size and time still has a new time of change."""
-    found = {str(path): path.stat() for path in paths if path.is_file()}
-    return digest({path: (s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path, s in found.items()})
+    text = json.dumps(value, sort_keys=True, default=str)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 @cache
 def code(*modules: str) -> str:
-    """Of these modules of the library and all that they import, comments and docstrings aside."""
-    return digest(sorted(parse(path)[0] for path in imported(modules)))
+    """Of these modules of the library, such as "metrics.ridge", and of all that they import."""
+    return digest(sorted(map(source, imported(modules))))
 
 
-def model_code(recipe: Recipe) -> str:
-    if recipe.source == "features":
-        return code("copying")
-    own = [f"models.{recipe.id.partition(':')[0]}"] if recipe.source == "striate" else []
-    return code("caching", f"models.sources.{recipe.source}", *own)
+def script(path: Path) -> str:
+    """Of a script, and of all that it imports from the library."""
+    return digest([source(path), code(*imports(path))])
 
 
-def model_files(recipe: Recipe) -> Iterator[Path]:
-    """The user's files that a model may be built from."""
-    for text in texts([recipe.id.removeprefix("local-dir:"), recipe.stimuli, recipe.args]):
-        path = Path(text).expanduser() if text.startswith("~/") else Path(text)
-        if 0 < len(text.encode()) < 256 and "\0" not in text:
-            yield from path.iterdir() if path.is_dir() and path.name else [path]
-    if recipe.weights_file:
-        yield recipe.weights_file
-    if recipe.source == "python":
-        yield from python_files(recipe)
-
-
-def python_files(recipe: Recipe) -> Iterable[Path]:
-    if recipe.source_file:
-        return [recipe.source_file]
-    package = recipe.id.partition(":")[0].partition(".")[0]
-    spec = find_spec(package)  # of the top level only, which imports nothing
-    if spec is None:
-        return []
-    folders = map(Path, spec.submodule_search_locations or [])
-    return [Path(spec.origin or ""), *(path for each in folders for path in each.rglob("*.py"))]
-
-
-def texts(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for member in value.values() if isinstance(value, dict) else value:
-            yield from texts(member)
+@cache
+def source(path: Path) -> str:
+    """Of one file's code, whatever its comments, docstrings and layout."""
+    return digest(outline(parse(path)))
 
 
 def imported(modules: Iterable[str]) -> set[Path]:
-    """The library's files for these modules, and for all that they import however indirectly."""
-    reached, waiting = set(), list(modules)
+    """The library's files that run when these modules are imported, however indirectly."""
+    reached: set[Path] = set()
+    waiting = list(modules)
     while waiting:
-        path = PACKAGE.joinpath(*waiting.pop().split(".")).with_suffix(".py")
-        if path not in reached and path.name not in INERT and path.is_file():
+        module = waiting.pop()
+        if (path := file_of(module)) is None:
+            raise ModuleNotFoundError(f"Striate has no module '{module}'.")
+        if path not in reached and module.partition(".")[0] not in INERT:
             reached.add(path)
-            waiting += parse(path)[1]
+            waiting += [*imports(path), module.rpartition(".")[0]]
     return reached
 
 
 @cache
-def parse(path: Path) -> tuple[str, list[str]]:
-    """A digest of the file's code, and the names that it imports from the library."""
-    tree, imports = ast.parse(path.read_bytes()), []
-    for node in ast.walk(tree):
-        if isinstance(node, ast.ImportFrom):
-            imports += [str(node.module), *(f"{node.module}.{each.name}" for each in node.names)]
-        elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
-            node.value.value = None
-    own = [name.removeprefix("striate.") for name in imports if name.startswith("striate.")]
-    return digest(ast.unparse(tree)), own
+def file_of(module: str) -> Path | None:
+    """The library itself is the module ""."""
+    path = PACKAGE.joinpath(*module.split("."))
+    candidates = path / "__init__.py", path.with_name(f"{path.name}.py")
+    return next((each for each in candidates if each.is_file()), None)
+
+
+@cache
+def imports(path: Path) -> list[str]:
+    """The modules of the library that a file imports, inside its functions too."""
+    folders = path.relative_to(PACKAGE).parent.parts if path.is_relative_to(PACKAGE) else ()
+    names = []
+    for node in statements(parse(path)):
+        if isinstance(node, ast.Import):
+            names += [each.name for each in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            relative = "." * node.level + (node.module or "")
+            parent = resolve_name(relative, ".".join(["striate", *folders]))
+            members = (f"{parent}.{each.name}" for each in node.names)
+            names += [parent, *(name for name in members if file_of(name.partition(".")[2]))]
+    return [name.partition(".")[2] for name in names if name.partition(".")[0] == "striate"]
+
+
+def statements(node: ast.AST) -> Iterator[ast.AST]:
+    """All that can run, so none of those that only a type checker reads."""
+    children: Iterable[ast.AST] = ast.iter_child_nodes(node)
+    if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
+        children = node.orelse
+    for child in children:
+        if not isinstance(child, ast.expr):
+            yield child
+            yield from statements(child)
+
+
+def outline(node: Any) -> Any:
+    """As plain lists. Python's own `ast.dump` and `ast.unparse` differ between its versions."""
+    if isinstance(node, list):
+        return [outline(each) for each in node if not is_docstring(each)]
+    if not isinstance(node, ast.AST):
+        return repr(node)
+    fields = {name: outline(value) for name, value in ast.iter_fields(node) if value is not None}
+    return [type(node).__name__, {name: value for name, value in fields.items() if value != []}]
+
+
+def is_docstring(node: Any) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+
+
+@cache
+def parse(path: Path) -> ast.Module:
+    return ast.parse(path.read_bytes(), path)

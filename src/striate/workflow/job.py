@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from striate.errors import InputError
+from striate.files import read_record
 
 log = logging.getLogger("striate")
 
@@ -52,6 +53,11 @@ def messages(logs: Iterable[Path], level: str, since: float = 0) -> list[str]:
     recent = [path for path in sorted(logs) if path.stat().st_mtime >= since]
     text = "\n".join(path.read_text(encoding="utf-8", errors="replace") for path in recent)
     return list(dict.fromkeys(re.findall(rf"^{level}: (.*)", text, re.MULTILINE)))
+
+
+def read_stimuli(path: str | Path) -> dict[str, Path]:
+    images = read_record(path)["images"]
+    return {stimulus: Path(image["path"]) for stimulus, image in images.items()}
 
 
 def files(named: Any) -> dict[str, list[str]]:

@@ -2,29 +2,27 @@
 
 import shutil
 from collections.abc import Mapping
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from striate.datasets import DESCRIPTIVE, inputs
-from striate.errors import InputError
+from striate.datasets import inputs
+from striate.errors import InputError, first_few
 from striate.files import read_record
 from striate.metrics import METRICS
 from striate.models.recipe import Recipe
 from striate.scale import presets
 from striate.workflow.disk import activation_bytes
-from striate.workflow.fingerprints import code, digest, key, model_code, model_files, stamps
+from striate.workflow.fingerprints import digest, file_of
 from striate.workflow.sizing import megabytes
 
 DESCRIPTION = "resources/weights/{model}.json"
-# Keys of a data set that only choose among subjects and stimuli, or say where files are kept.
-BESIDE_THE_MATRIX = (*DESCRIPTIVE, "subjects", "intersect", "max_images", "accept_terms", "cache")
 SETTINGS = {
     "rsa": ["seed"],
     "matching": ["seed", "folds", "equal_units"],
     "ridge": ["seed", "folds", "standardize"],
 }
-SUMMARIZED = ("models", "zoo", "reference", "seed", "equivalence", "frontier")
+SUMMARIZED = ("models", "reference", "seed", "equivalence", "frontier")
+DESCRIBING = ("year", "family", "series", "step", "top1", "note")
 HMAX_VARIANTS = ("hmax", "hmax_1999", "hmax_brainscore")
 HAND_BUILT = (*HMAX_VARIANTS, "neocognitron", "steerable_pyramid", "gabor_pyramid", "vonenet")
 
@@ -37,6 +35,7 @@ class Study:
         self.kind: str = self.dataset["kind"]
         self.rois: list[str] = config["rois"]
         self.models: list[str] = config["models"]
+        self.failed: dict[str, str] = config.get("failed", {})  # models left out, with their errors
         self.subjects = inputs.subjects(self.dataset)
         self.is_remote = inputs.is_remote(self.dataset)
         self.metrics = [
@@ -54,7 +53,8 @@ class Study:
         return ", ".join(filter(None, notes))
 
     def title(self, roi: str) -> str:
-        return f"{self.name} ({self.note}), {roi}" if self.note else f"{self.name}, {roi}"
+        title = f"{self.name} ({self.note}), {roi}" if self.note else f"{self.name}, {roi}"
+        return f"{title}, without {first_few(self.failed)} (failed)" if self.failed else title
 
     @property
     def activations(self) -> str:
@@ -92,6 +92,15 @@ class Study:
     def recipe(self, model: str) -> Recipe:
         return Recipe.of(self.config["zoo"][model])
 
+    def own_module(self, model: str) -> str | None:
+        """The module of Striate's that defines the model, if one does."""
+        recipe = self.recipe(model)
+        return f"models.{recipe.id.partition(':')[0]}" if recipe.source == "striate" else None
+
+    def extractor(self, model: str) -> str:
+        """The module that can `prepare` the model and `extract` its activations."""
+        return "copying" if self.recipe(model).source == "features" else "caching"
+
     def trained_here(self, model: str) -> list[str]:
         """The model's weights, if the scale study makes them."""
         weights = presets.weights(self.config["scale"])
@@ -121,6 +130,12 @@ class Study:
             raise InputError(f"{self.left_out()} Add rsa to `metrics`.")
         if set(self.config["scratch"] or "") & set("{}"):
             raise InputError("`scratch` cannot have braces in its path. Choose another folder.")
+        for model in self.models:
+            if (name := self.own_module(model)) and not file_of(name):
+                raise InputError(
+                    f"Model '{model}': Striate has no model '{self.recipe(model).id}'. Correct "
+                    "`id`, or use `source: python` for a model of your own."
+                )
 
     def response_files(self, subject: str | None = None, roi: str | None = None) -> list[Path]:
         return [
@@ -130,60 +145,19 @@ class Study:
             for path in inputs.response_files(self.dataset, each, each_roi)
         ]
 
-    # Each of the rest says what one rule's result depends on, besides the rule's input files.
-
-    def stimuli_key(self) -> str:
-        return key(
-            dataset={k: v for k, v in self.dataset.items() if k not in DESCRIPTIVE},
-            rois=self.rois,
-            folds=self.folds,
-            files=stamps([*inputs.image_files(self.dataset), *self.response_files()]),
-            code=code("stimuli", self.reader),
-        )
-
-    def responses_key(self, subject: str | None, roi: str) -> str:
-        ignored = BESIDE_THE_MATRIX if subject else DESCRIPTIVE
-        return key(
-            dataset={k: v for k, v in self.dataset.items() if k not in ignored},
-            files=stamps(self.response_files(subject, roi)),
-            code=code(self.reader, "datasets.stored_rdms"),
-        )
-
-    def model_key(self, model: str) -> str:
-        recipe = self.recipe(model)
-        files = [] if self.trained_here(model) else model_files(recipe)
-        return key(**asdict(recipe), files=stamps(files), code=model_code(recipe))
-
-    def view_key(self, model: str) -> str:
-        rescaled = self.recipe(model).degrees and self.config["crop"] == "none"
-        return key(crop=self.config["crop"], degrees=rescaled and self.dataset.get("degrees"))
-
     def settings(self, family: str) -> dict[str, Any]:
         return {name: self.config[name] for name in SETTINGS[family]}
 
-    def score_key(self, family: str) -> str:
-        metrics = {name: METRICS[name] for name in self.metrics_of(family)}
-        ways = [f"metrics.comparisons.{metric.comparison}" for metric in metrics.values()]
-        return key(
-            **self.settings(family),
-            metrics={name: (metric.comparison, metric.matrix) for name, metric in metrics.items()},
-            subjects=self.subjects,
-            code=code("stored_scores", f"metrics.{family}", *ways),
-        )
-
-    def ceilings_key(self) -> str:
-        names = sorted(x for x in self.metrics if x == "ridge" or not METRICS[x].needs_voxels)
-        ways = [f"metrics.comparisons.{METRICS[name].comparison}" for name in names]
-        return key(metrics=names, note=self.note, code=code("stored_ceilings", "tsv", *ways))
-
-    def summary_key(self) -> str:
-        return key(
-            **{name: self.config[name] for name in SUMMARIZED},
-            metrics=self.metrics,
-            note=self.note,
-            code=code("summaries", "ranking"),
-        )
-
-    @property
-    def reader(self) -> str:
-        return "datasets.nsd" if self.kind == "demo" else f"datasets.{self.kind}"
+    def summary_settings(self) -> dict[str, Any]:
+        """What one ROI's tables and figures are made with, besides the scores."""
+        described = {
+            model: {key: entry[key] for key in DESCRIBING if key in entry}
+            for model, entry in self.config["zoo"].items()
+        }
+        return {name: self.config[name] for name in SUMMARIZED} | {
+            "described": described,
+            "hmax_variants": self.built_from(*HMAX_VARIANTS),
+            "metrics": self.metrics,
+            "note": self.note,
+            "failed": self.failed,
+        }
