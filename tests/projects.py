@@ -148,6 +148,7 @@ class Project:
                     responses,
                     config["metrics"],
                     folds=config["folds"],
+                    near_duplicates=config["near_duplicates"],
                 ).set_index(["layer", "metric", "subject"])["score"]
                 for model, entry in config["zoo"].items()
             }

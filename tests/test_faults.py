@@ -8,8 +8,9 @@ import subprocess
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
-from projects import NET
+from projects import NET, STIMULI
 
 from striate import InputError, tsv
 from striate.workflow.disk import require_room
@@ -70,7 +71,7 @@ def test_a_run_that_is_killed_at_each_stage_finishes_with_the_same_scores(projec
     assert project.result("bars.pdf").exists() and not list(Path().rglob("*.partial"))
 
 
-def test_a_failed_write_and_a_truncated_cache_are_named_and_mended(project):
+def test_a_failed_write_and_a_truncated_cache_are_mended(project):
     def small_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (2**19, 2**19))
 
@@ -81,10 +82,7 @@ def test_a_failed_write_and_a_truncated_cache_are_named_and_mended(project):
 
     project.run("results/lab/activations/net.h5")
     os.truncate("results/lab/activations/net.h5", 500_000)
-    project.run(fails=True)
-    assert "activations/net.h5 cannot be read" in project.error and "Delete it" in project.error
-    Path("results/lab/activations/net.h5").unlink()
-    project.run()
+    assert "extract/net" in project.run()
     project.assert_scores_are_current()
 
 
@@ -118,9 +116,13 @@ def test_too_few_stimuli_for_the_folds_stop_the_run_before_any_model(project):
     assert "15 stimuli do not give 10 folds" in project.error
 
 
-def test_one_models_bad_weights_cost_no_other_model_its_scores(project):
+def test_one_models_bad_scores_cost_no_other_model_its_tables(project):
+    project.save_features("fine", 0)
+    np.savez("holes.npz", stimulus=STIMULI, layer=np.full((len(STIMULI), 4), np.nan))
+    project.config["zoo"] = {x: {"source": "features", "id": f"{x}.npz"} for x in ("fine", "holes")}
     project.config["zoo"]["wide"] = NET | {"args": {"width": 5}}
-    project.config["models"].append("wide")
+    project.config |= {"models": ["holes", "wide", "fine"], "reference": "fine"}
     project.run("--keep-going", fails=True)
     assert "Model 'wide': Its weights do not fit" in project.error and "`weights:`" in project.error
-    assert len(tsv.read(project.result("scores/net/rsa.tsv"))) == 6
+    assert "Model 'holes' gives NaN" in project.error
+    assert project.table("scores")["failed_models"].tolist() == ["holes, wide"] * 2

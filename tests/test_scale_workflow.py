@@ -8,7 +8,7 @@ import scale_data
 from scale_data import write_letters, write_mnist
 
 from striate import tsv
-from striate.report.scale import OUTDATED, section
+from striate.report.scale import OUTDATED
 from striate.scale.captions import captions
 
 RESULTS = Path("results/scale/tiny")
@@ -45,9 +45,8 @@ def test_the_study_runs_without_brain_data_and_its_chmax_joins_the_zoo(project):
     assert {path.stem for path in RESULTS.glob("*.png")} == {*promised, "letters"}
     assert not list(RESULTS.rglob("*.checkpoint"))
 
-    # Other letters train nothing anew, and the zoo takes the weights as they are.
+    # The zoo takes the weights as they are.
     shutil.move("elsewhere", "brain")
-    write_letters(Path("letters"), pairs=("EF", "OQ", "IT"))
     jobs = project.run(target="all")
     assert "score/V1/chmax/rsa" in jobs and not {"letters", "train/chmax"} & jobs
     assert project.table("summary")["note"].tolist() == ["toy size"]
@@ -55,8 +54,12 @@ def test_the_study_runs_without_brain_data_and_its_chmax_joins_the_zoo(project):
     page = Path("results/lab/report.html").read_text()
     assert "CHMAX generalises" in page and all(f'alt="{name}"' in page for name in promised)
     assert "4 test digits are too few" in page
-    (RESULTS / "models/other.pt").touch()
-    assert section(RESULTS / "report.html") == OUTDATED
+
+    # Other letters train nothing anew, but outdate the study's results.
+    write_letters(Path("letters"), pairs=("EF", "OQ", "IT"))
+    assert project.run(target="all") == {"page"}
+    assert OUTDATED in Path("results/lab/report.html").read_text()
+    assert (RESULTS / "hangul.tsv.outdated").exists() and (RESULTS / "models/chmax.pt").exists()
 
     project.config["scale"]["freeze_s1"] = True
     project.run("scale_study", "results/lab/V1/summary.tsv", "--dry-run")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+import pandas as pd
 import pytest
 from bucket_server import serve
 from projects import NET, STIMULI
@@ -34,7 +35,7 @@ def test_a_run_writes_what_the_docs_promise(project):
     ]
     for table in (summary, project.table("scores")):
         assert set(table.query("model == 'net'")["note"]) == {"random weights"}
-        assert set(table["data"]) == {"'=made up"}
+        assert set(table["data"]) == {"=made up"}
     assert set(summary.dropna(subset="warning")["metric"]) == set(ALL_METRICS[1:])
     for text in ("net (random weights)", "as few as 3 images", "results/lab/V1/frontier.png"):
         assert text in project.output
@@ -95,7 +96,7 @@ def test_after_fetch_a_run_on_nsd_needs_no_network(project, tmp_path):
         nsd["accept_terms"] = True
         fetched = {"stimuli", "responses/V1/subj02", "responses/V1/subj04", "weights/alexnet"}
         assert project.run("fetch") == fetched
-    assert not project.run() & fetched
+    assert project.run() & fetched == {"weights/alexnet"}  # a user's function, built again
     table = project.table("replication").set_index(["quantity", "subject"])
     voxels = project.table("data").set_index("subject")["voxels"]
     assert table.loc["voxels", "published"].tolist() == [1102, 877]
@@ -128,6 +129,7 @@ def best(project, layer):
 def test_one_subjects_voxels_give_the_literal_protocols_scores(project, real_data):
     folder = real_data / "miyawaki2008"
     project.config |= {"models": ["pixels"], "metrics": ALL_METRICS, "zoo": {}}
+    project.config["near_duplicates"] = "ignore"  # the figures share checks
     project.config["datasets"]["lab"] |= {
         "images": str(folder / "images"),
         "responses": str(folder / "{subject}.csv"),
@@ -136,6 +138,28 @@ def test_one_subjects_voxels_give_the_literal_protocols_scores(project, real_dat
     project.run()
     scores = best(project, "pixels").mean()[ALL_METRICS]
     assert scores.tolist() == pytest.approx([0.476, 0.241, 0.299, 0.464], abs=0.002)
+
+
+def test_the_frames_of_a_clip_stay_in_one_fold_whether_or_not_they_are_named(project, real_data):
+    folder = real_data / "henaff2021"
+    frames, monkeys = pd.read_csv(folder / "stimuli.tsv", sep="\t"), ["ay2", "ay3", "ay4", "ay5"]
+    for monkey in monkeys:
+        counts = [np.load(path)["counts"] for path in sorted(folder.glob(f"counts/{monkey}_*"))]
+        means = [np.ma.masked_equal(each, -1).mean(axis=0).filled(np.nan) for each in counts]
+        np.save(f"{monkey}.npy", np.hstack(means))
+    project.config |= {"models": ["pixels"], "metrics": ["ridge"], "zoo": {}}
+    data = {"images": str(folder / "images"), "responses": "{subject}.npy", "subjects": monkeys}
+    project.config["datasets"]["lab"] |= data | {"stimuli": "frames.tsv"}
+
+    frames.to_csv("frames.tsv", sep="\t", index=False)
+    project.run()
+    assert project.table("summary")["score"].item() == pytest.approx(0.089, abs=0.001)
+    assert set(project.table("data")["grouped_by"]) == {"named"}
+
+    frames["stimulus"].to_csv("frames.tsv", index=False)
+    assert "extract/pixels" not in project.run()
+    assert project.table("summary")["score"].item() < 0.15
+    assert "Note: 440 of the 440 images are the same as another or nearly so" in project.output
 
 
 def test_fifteen_subjects_rdms_give_the_literal_protocols_scores(project, real_data):
@@ -148,6 +172,7 @@ def test_fifteen_subjects_rdms_give_the_literal_protocols_scores(project, real_d
         "images": str(folder / "images"),
         "rdms": str(folder / "target_fmri.mat"),
         "key": "EVC_RDMs",
+        "stimuli": "natural",
     }
     project.run()
     assert "match_units, match_voxels, ridge left out: 'lab' holds RDMs" in project.output

@@ -14,8 +14,8 @@ import numpy as np
 import torch
 from PIL import Image
 
-from striate.extraction import capture, running
-from striate.models.layers import Layer
+from striate.extraction import running
+from striate.models.layers import Layer, capture
 from striate.models.loading import Model
 from striate.project import PACKAGE, ROOT
 from striate.workflow import fingerprints
@@ -54,7 +54,9 @@ def tensors(model: Model) -> str:
         if isinstance(tensor, torch.Tensor) and not torch.nn.parameter.is_lazy(tensor):
             values = tensor.dequantize() if tensor.is_quantized else tensor.to_dense()
             checksum.update(f"{name} {tensor.dtype} {tuple(tensor.shape)}".encode())
-            checksum.update(values.detach().cpu().flatten().contiguous().view(torch.uint8).numpy())
+            checksum.update(
+                values.detach().cpu().reshape(-1).contiguous().view(torch.uint8).numpy().data
+            )
     return checksum.hexdigest()
 
 
@@ -66,8 +68,8 @@ def users_code(model: Model) -> list[str]:
     installed = [Path(sysconfig.get_path("stdlib")).resolve(), PACKAGE, ROOT / "workflow"]
 
     def is_users(name: str, path: Path) -> bool:
-        is_installed = {"site-packages", "dist-packages"} & set(path.parts)
-        is_installed = is_installed or any(map(path.is_relative_to, installed))
+        is_packaged = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+        is_installed = is_packaged or any(map(path.is_relative_to, installed))
         return name.partition(".")[0] == package or not is_installed
 
     loaded = {

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from striate.errors import InputError
-from striate.files import read_record, sha256
+from striate.files import sha256
 from striate.images import read_image
 from striate.metrics.folds import LEAST_IMAGES, split
 from striate.progress import progress
@@ -36,11 +36,6 @@ def checked_images(dataset: Any, rois: Sequence[str]) -> dict[str, dict[str, str
             images[stimulus] = {"path": str(path), "sha256": sha256(path)}
             bar.update()
     return images
-
-
-def check_folds(dataset: Any, stimuli: list[str], roi: str, folds: int, seed: int) -> None:
-    groups = dataset.groups(roi, stimuli) if hasattr(dataset, "groups") else None
-    split(len(stimuli), folds, seed, groups)
 
 
 def stimulus_groups(
@@ -132,9 +127,3 @@ def found_groups(
             f"{folds} folds. Use fewer folds, or only the metric rsa. {choices}"
         )
     return (groups if shared else None), " ".join([*notice, choices])
-
-
-def read_stimuli(path: str | Path) -> dict[str, Path]:
-    return {
-        stimulus: Path(image["path"]) for stimulus, image in read_record(path)["images"].items()
-    }

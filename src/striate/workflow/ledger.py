@@ -196,7 +196,10 @@ class Survey:
             return self.ledger.checksums(path)
         if task.origin.bulky:  # so its readers stay current when it is deleted
             return self.key(task)
-        return task.record["outputs"][path] if self.is_current(task) else None
+        if task in self.ledger.tasks:
+            return task.record["outputs"][path] if self.is_current(task) else None
+        # This run would not make it again, so it does not matter whether it still exists.
+        return task.record["outputs"][path] if self.key(task) == task.record["key"] else None
 
 
 def earlier_tasks(roots: Iterable[Path]) -> Iterable[Task]:
