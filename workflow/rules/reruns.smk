@@ -131,8 +131,8 @@ class ContentDAG(snakemake.dag.DAG):
     def set_aside_unrecorded(self):
         """Tables and figures without a record, such as an earlier release's, beside those of this run."""
         folders = {Path(path).parent for task in self.ledger.tasks for path in task.outputs}
-        for rule in filter(has_origin, self.workflow.rules):
-            for pattern in rule.output if root_of(rule).parts[0] == "results" else []:
+        for own in filter(has_origin, self.workflow.rules):
+            for pattern in own.output if root_of(own).parts[0] == "results" else []:
                 for path in glob.glob(re.sub(r"\{[^}]*\}", "*", glob.escape(str(pattern)))):
                     is_beside = Path(path).parent in folders and path.startswith("results/")
                     if is_beside and path not in self.ledger.maker and not path.endswith(".h5"):
