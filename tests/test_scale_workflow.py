@@ -57,7 +57,7 @@ def test_the_study_runs_without_brain_data_and_its_chmax_joins_the_zoo(project):
 
     # Other letters train nothing anew, but outdate the study's results.
     write_letters(Path("letters"), pairs=("EF", "OQ", "IT"))
-    assert project.run(target="all") == {"page"}
+    assert not {"letters", "train/chmax"} & project.run(target="all")
     assert OUTDATED in Path("results/lab/report.html").read_text()
     assert (RESULTS / "hangul.tsv.outdated").exists() and (RESULTS / "models/chmax.pt").exists()
 

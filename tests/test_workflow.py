@@ -36,7 +36,8 @@ def test_a_run_writes_what_the_docs_promise(project):
     for table in (summary, project.table("scores")):
         assert set(table.query("model == 'net'")["note"]) == {"random weights"}
         assert set(table["data"]) == {"=made up"}
-    assert set(summary.dropna(subset="warning")["metric"]) == set(ALL_METRICS[1:])
+    has_small_folds = summary["warning"].str.contains("test folds", na=False)
+    assert set(summary[has_small_folds]["metric"]) == set(ALL_METRICS[1:])
     for text in ("net (random weights)", "as few as 3 images", "results/lab/V1/frontier.png"):
         assert text in project.output
     for name in ("frontier", "bars"):
