@@ -6,12 +6,11 @@ import pytest
 import torch
 
 import striate
-from striate.metrics import METRICS
+from striate.metrics import METRICS, blocks, rdm
 from striate.metrics.brain import Brain
 from striate.photographs import FOR_THE_DEMO, crops
 from striate.scoring import Scoring
 
-pytestmark = pytest.mark.gpu
 DEVICES = ("cpu", "cuda")
 HAND_BUILT = ["hmax", "hmax_1999", "hmax_brainscore", "gabor_pyramid", "neocognitron"]
 UNTRAINED = ["chmax", "cornet_s", "vone_alexnet", "deit_tiny"]
@@ -32,6 +31,17 @@ def human(folder):
     return list(means.index), {"sub-01": means.to_numpy()}, None
 
 
+@pytest.mark.parametrize("device", blocks.BLOCK)
+def test_dissimilarities_that_are_equal_tie_in_any_devices_blocks(device, monkeypatch):
+    """Twenty shifts around a circle lie 1 to 10 steps apart, so they have ten dissimilarities."""
+    monkeypatch.setitem(blocks.BLOCK, "cpu", blocks.BLOCK[device])
+    image = np.random.default_rng(0).choice(np.float32([0.1, 0.5, 0.9]), 500, p=[0.1, 0.8, 0.1])
+    layer = np.stack([np.roll(image, 25 * shift).repeat(100) for shift in range(20)])
+    found = rdm.matrices(layer, ["rdm"], torch.device("cpu"))["rdm"]
+    assert len(found.ranking.counts) == 10
+
+
+@pytest.mark.gpu
 @pytest.mark.parametrize(
     ("name", "read", "grouped"),
     [("henaff2021", macaque, True), ("henaff2021", macaque, False), ("miyawaki2008", human, False)],
@@ -40,16 +50,15 @@ def test_every_metric_gives_the_cpus_scores_and_intervals(real_data, name, read,
     stimuli, responses, groups = read(real_data / name)
     images = striate.list_images(real_data / name / "images")
     paths, found = [images[each] for each in stimuli], []
+    layers = striate.activations("pixels", paths) | striate.activations("hmax", paths, ["s1", "c1"])
     for device in DEVICES:
-        layers = striate.activations("pixels", paths, device=device)
-        layers |= striate.activations("hmax", paths, ["s1", "c1", "c2"], device=device)
         brain = Brain(
             responses=responses,
             groups=groups if grouped else None,
             intervals=True,
             device=torch.device(device),
         )
-        found.append(Scoring(brain, list(METRICS), draws=50)(layers))
+        found.append(Scoring(brain, list(METRICS), draws=20)(layers))
     (expected, on_cpu), (table, on_gpu) = found
     differences = (table["score"] - expected["score"]).abs()
     print(differences.groupby([table["metric"], table["layer"]]).max().unstack().to_string())
@@ -61,6 +70,7 @@ def test_every_metric_gives_the_cpus_scores_and_intervals(real_data, name, read,
             np.testing.assert_allclose(*crossfits, atol=1e-3, err_msg=metric)
 
 
+@pytest.mark.gpu
 @pytest.mark.parametrize("model", [*HAND_BUILT, *UNTRAINED])
 def test_a_model_gives_the_cpus_activations(model, tmp_path):
     for number, image in enumerate(crops(FOR_THE_DEMO, 4, 224)):

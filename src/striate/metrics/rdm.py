@@ -1,7 +1,7 @@
 """A layer's RDMs and Gram matrix, from one pass over its units."""
 
 from collections.abc import Collection
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 import torch
@@ -14,6 +14,8 @@ from striate.products import WELL_CONDITIONED, lower_gram, mirror
 
 # float32 will do for an RDM if it could misorder no more than this share of τ's comparisons.
 DOUBTFUL = 5e-5
+# Units in one float64 product. Longer sums round so much that equal dissimilarities no longer tie.
+LONGEST_SUM = 256
 CENTRED = {"rdm": False, "centered_rdm": True, "gram": True}
 
 
@@ -94,7 +96,9 @@ def block_scatters(
         means = patterns.mean(dim=1, dtype=dtype)
         sizes = torch.full_like(means, block.shape[1])
         summary = [means, sizes, patterns.amin(dim=1), patterns.amax(dim=1)]
-        within = lower_gram(patterns.to(dtype) - means[:, None])
+        width = LONGEST_SUM if dtype == torch.float64 else block.shape[1]
+        parts = (patterns.to(dtype) - means[:, None]).split(width, dim=1)
+        within = reduce(Tensor.add_, map(lower_gram, parts))
         found[centred] = within, torch.stack([each.double() for each in summary])
     return found
 
