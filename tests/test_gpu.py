@@ -1,5 +1,7 @@
 """A GPU gives the CPU's scores on real recordings, and the CPU's activations."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -68,6 +70,21 @@ def test_every_metric_gives_the_cpus_scores_and_intervals(real_data, name, read,
         if on_cpu[metric].crossfit is not None:
             crossfits = on_gpu[metric].crossfit, on_cpu[metric].crossfit
             np.testing.assert_allclose(*crossfits, atol=1e-3, err_msg=metric)
+
+
+@pytest.mark.gpu
+def test_the_memory_on_the_gpu_does_not_grow_with_the_cores(request):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    random, peaks = np.random.default_rng(0), {}
+    layer = random.standard_normal((100, 16 * blocks.BLOCK["cuda"]), np.float32)
+    responses = {"a": random.standard_normal((100, 1000))}
+    for threads in (1, 16):
+        torch.set_num_threads(threads)
+        torch.cuda.reset_peak_memory_stats()
+        before = torch.cuda.memory_allocated()
+        striate.score(layer, responses, ["match_units"], device="cuda")
+        peaks[threads] = torch.cuda.max_memory_allocated() - before
+    assert peaks[16] < 3 * peaks[1]
 
 
 @pytest.mark.gpu

@@ -56,23 +56,26 @@ def full_precision() -> Iterator[None]:
             switch.fp32_precision = precision
 
 
-def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def parallel_map(
+    function: Callable[[Item], Result], items: Iterable[Item], most: int | None = None
+) -> Iterator[Result]:
     """Results in order, computed on torch's share of threads, with few held at a time.
 
     A thread does a whole item alone. That keeps its data in one core's cache, overlaps reading
-    with arithmetic, and gives the same sums for any number of threads.
+    with arithmetic, and gives the same sums for any number of threads. `most` limits them.
     """
     threads = torch.get_num_threads()
     if threads == 1:  # as inside another such map
         yield from map(function, items)
         return
+    workers = min(threads, most or threads)
     torch.set_num_threads(1)
     try:
-        with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:
+        with ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(1,)) as pool:
             pending: deque[Future[Result]] = deque()
             for item in items:
                 pending.append(pool.submit(function, item))
-                if len(pending) > threads:
+                if len(pending) > workers:
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()

@@ -11,6 +11,8 @@ from striate.devices import parallel_map
 
 Result = TypeVar("Result")
 BLOCK = {"cpu": 2048, "cuda": 16384}
+# Each thread holds a block on the GPU, so its memory would otherwise grow with the cores.
+MOST_THREADS = {"cuda": 2}
 
 
 class Layer(Protocol):
@@ -45,4 +47,4 @@ def map_blocks(
             raise NotFinite(int(finite.argmin()))
         return function(torch.from_numpy(values).to(device), block[1].start)
 
-    return parallel_map(visit, blocks)
+    return parallel_map(visit, blocks, MOST_THREADS.get(device.type))
