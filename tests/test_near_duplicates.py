@@ -24,10 +24,10 @@ def photographs():
     return crops(FOR_THE_DEMO + FOR_LEARNING, 13, 128)
 
 
-def groups_in(folder, named=None, mode="group", folds=5):
+def groups_in(folder, named=None, mode="group", folds=5, needs_folds=True):
     images = {stimulus: {"path": str(path)} for stimulus, path in list_images(folder).items()}
     dataset = SimpleNamespace(groups=lambda roi, stimuli: named) if named else SimpleNamespace()
-    return stimulus_groups(dataset, images, "V1", mode, folds, 42)
+    return stimulus_groups(dataset, images, "V1", mode, folds, 42, needs_folds)
 
 
 def save(folder, images):
@@ -115,8 +115,8 @@ def test_copies_of_too_few_pictures_are_refused_with_the_mends(tmp_path, photogr
     steps = [ImageEnhance.Contrast(x).enhance(c) for x in photographs[:4] for c in (0.3, 0.6, 1)]
     with pytest.raises(InputError, match=r"only 4 different.*fewer folds.*near_duplicates: ignore"):
         groups_in(save(tmp_path, steps))
-    for folds in 4, None:
-        assert groups_in(tmp_path, folds=folds)[0] == [str(row // 3 * 3) for row in range(12)]
+    for settings in {"folds": 4}, {"needs_folds": False}:
+        assert groups_in(tmp_path, **settings)[0] == [str(row // 3 * 3) for row in range(12)]
 
 
 def test_named_groups_are_used_as_given_unless_they_part_identical_images(tmp_path, photographs):

@@ -3,6 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ from striate.files import sha256
 from striate.images import read_image
 from striate.metrics.folds import LEAST_IMAGES, split
 from striate.progress import progress
+from striate.resampling import bootstrap, clusters, test_sets
 
 if TYPE_CHECKING:  # most jobs import this module, and need no SciPy
     from striate.near_duplicates import Signature
@@ -43,12 +45,14 @@ def stimulus_groups(
     images: Mapping[str, Mapping[str, str]],
     roi: str,
     near_duplicates: str,
-    folds: int | None,
+    folds: int,
     seed: int,
+    needs_folds: bool = True,
 ) -> tuple[list[str] | None, str]:
     """Each image's group, if there are any, and their origin: "named", "near duplicates" or "".
 
-    `images` come from `checked_images`. `folds` is None if no metric has folds.
+    `images` come from `checked_images`. The groups are the same whether or not a metric
+    `needs_folds`, so that no metric's result depends on which others are run.
     """
     from striate.near_duplicates import signatures
 
@@ -58,11 +62,11 @@ def stimulus_groups(
     if groups is not None:
         refuse_identical_apart(stimuli, signatures(paths), groups)
     elif near_duplicates == "group":
-        groups, notice = found_groups(stimuli, signatures(paths), folds, seed)
+        groups, notice = found_groups(stimuli, signatures(paths), folds, seed, needs_folds)
         origin = "" if groups is None else "near duplicates"
         if notice:
             log.warning("%s", notice)
-    if folds:
+    if needs_folds:
         split(len(stimuli), folds, seed, groups)
     return groups, origin
 
@@ -82,18 +86,22 @@ def refuse_identical_apart(
 
 
 def found_groups(
-    stimuli: Sequence[str], images: "Iterable[Signature]", folds: int | None, seed: int
+    stimuli: Sequence[str],
+    images: "Iterable[Signature]",
+    folds: int,
+    seed: int,
+    needs_folds: bool = True,
 ) -> tuple[list[str] | None, str]:
     """The groups of near duplicates, named after their first images, and what to tell the user."""
     from striate.near_duplicates import near_duplicates
 
     def fills_folds(firsts: np.ndarray) -> bool:
         try:
-            return not folds or bool(split(len(stimuli), folds, seed, [stimuli[k] for k in firsts]))
+            return bool(split(len(stimuli), folds, seed, [stimuli[k] for k in firsts]))
         except InputError:
             return False
 
-    if folds:
+    if needs_folds:
         split(len(stimuli), folds, seed)  # too few images are no matter of duplicates
     firsts, parted = near_duplicates(images, len(stimuli), fills_folds)
     groups = [stimuli[first] for first in firsts]
@@ -120,10 +128,24 @@ def found_groups(
     if not notice:
         return None, ""
     choices = "To decide yourself, name each image's `group`, or set `near_duplicates: ignore`."
-    if shared and not fills_folds(firsts):
+    if shared and needs_folds and not fills_folds(firsts):
         raise InputError(
             f"Once copies of one picture are kept together, such as {largest[0]} and {largest[1]}, "
             f"the {len(stimuli)} images are only {len(members)} different ones, which cannot fill "
             f"{folds} folds. Use fewer folds, or only the metric rsa. {choices}"
         )
     return (groups if shared else None), " ".join([*notice, choices])
+
+
+def seeded_samples(images: int, groups: list[str] | None, seed: int) -> list[Any]:
+    """Some of what the metrics will draw. Models are paired only if all of them drew the same."""
+    drawn = [*bootstrap(clusters(images, groups), seed, 3), *test_sets(images, groups, seed)]
+    drawn.append(np.random.default_rng(seed).choice(10_000, 10, replace=False))
+    return [each.tolist() for each in drawn]
+
+
+def seeded_folds(images: int, groups: list[str] | None, seed: int, folds: int) -> list[Any]:
+    """Empty if they cannot be filled, which does not matter to a study without folds."""
+    with suppress(InputError):
+        return [fold.tolist() for fold in split(images, folds, seed, groups)]
+    return []

@@ -28,6 +28,8 @@ rule stimuli:
         ids=IDS,
         images=IMAGES,
         groups=GROUPS,
+        samples=SAMPLES,
+        folds=FOLDS,
     log:
         f"{LOGS}/stimuli.log",
     benchmark:

@@ -64,9 +64,10 @@ LOGS = f"{RESULTS}/logs"
 ENVIRONMENT = "../../envs/striate.yaml"
 # Beside the downloads that it points to: if those are deleted, so is it, and both come back.
 STIMULI = f"resources/stimuli/{study.name}/list.json"
-IDS, IMAGES, GROUPS = (
-    f"resources/stimuli/{study.name}/{name}"
-    for name in ("ids.digest", "images.digest", "groups.json")
+GROUPS = f"resources/stimuli/{study.name}/groups.json"
+IDS, IMAGES, SAMPLES, FOLDS = (
+    f"resources/stimuli/{study.name}/{name}.digest"
+    for name in ("ids", "images", "samples", "folds")
 )
 PREPARED = "resources/weights/{model}.pt"
 IDENTITY = "resources/weights/{model}.identity"

@@ -129,7 +129,7 @@ class ContentDAG(snakemake.dag.DAG):
         return [self.tasks[job] for job in jobs if job in self.tasks]
 
     def set_aside_unrecorded(self):
-        """Tables and figures without a record, such as an earlier release's, beside those of this run."""
+        """Tables and figures that lie among those of this run, and have no record."""
         folders = {Path(path).parent for task in self.ledger.tasks for path in task.outputs}
         for own in filter(has_origin, self.workflow.rules):
             for pattern in own.output if root_of(own).parts[0] == "results" else []:

@@ -23,7 +23,7 @@ rule summary:
         mem_mb=sizing.growing(1000),
         runtime=sizing.growing(10),
     params:
-        origin=lambda wildcards: Origin(study.summary_settings()),
+        origin=lambda wildcards: origins.summary(),
     script:
         "../scripts/summary.py"
 

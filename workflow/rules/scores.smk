@@ -4,6 +4,8 @@ rule score:
         unpack(brain),
         activations=ACTIVATIONS,
         groups=GROUPS,
+        samples=SAMPLES,
+        folds=lambda wildcards: [FOLDS] if "folds" in study.settings(wildcards.family) else [],
         stimuli=ancient(STIMULI),
     output:
         scores=MODEL_SCORES,

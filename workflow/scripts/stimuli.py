@@ -1,7 +1,7 @@
 from striate.workflow.job import job, log
 from striate.datasets import open_dataset
 from striate.files import write_record, write_text
-from striate.stimuli import checked_images, stimulus_groups
+from striate.stimuli import checked_images, seeded_folds, seeded_samples, stimulus_groups
 from striate.workflow.fingerprints import digest
 from striate.workflow.study import Study
 
@@ -9,11 +9,16 @@ with job(snakemake):
     study, config = Study(snakemake.config), snakemake.config
     dataset = open_dataset(study.dataset)
     images = checked_images(dataset, study.rois)
+    settings = {name: config[name] for name in ("near_duplicates", "folds", "seed")}
     groups, grouped_by = stimulus_groups(
-        dataset, images, study.rois[0], config["near_duplicates"], study.folds, config["seed"]
+        dataset, images, study.rois[0], **settings, needs_folds=bool(study.folds)
     )
     log.info("%d stimuli", len(images))
     write_record(snakemake.output.stimuli, {"images": images})
     write_record(snakemake.output.groups, {"groups": groups, "grouped_by": grouped_by})
     write_text(snakemake.output.ids, digest(list(images)))
     write_text(snakemake.output.images, digest([(x, images[x]["sha256"]) for x in images]))
+    # Another release of NumPy or scikit-learn may draw otherwise from the same seed.
+    sample = len(images), groups, config["seed"]
+    write_text(snakemake.output.samples, digest(seeded_samples(*sample)))
+    write_text(snakemake.output.folds, digest(seeded_folds(*sample, config["folds"])))

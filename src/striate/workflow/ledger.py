@@ -75,7 +75,8 @@ class Ledger:
         self.doubted: set[Task] = set()  # volatile, and not yet run again
         self.forced: set[Task] = set()
         self.running: set[Task] = set()
-        self.renamed: set[Task] = set()
+        self.renamed: set[Task] = set()  # whose outputs may get their names back
+        self.swept: set[Task] = set()  # whose outputs need no second look
         self.disturbed: list[str] = []  # files that changed while a job was reading them
 
     def add(self, tasks: Iterable[Task], forced: Collection[Task] = ()) -> None:
@@ -85,6 +86,9 @@ class Ledger:
             self.earlier.pop(task.path, None)
             if task.origin.volatile:
                 self.doubted.add(task)
+            # Not the jobs that this run leaves out: an earlier run may have known more about them.
+            if any(outdated(path).exists() for path in task.outputs):
+                self.renamed.add(task)
         everyone = [*self.earlier.values(), *self.tasks]
         self.maker = {path: task for task in everyone for path in task.outputs}
         for task in set(everyone) - self.seen:
@@ -113,7 +117,7 @@ class Ledger:
             self.intact.discard(task)
 
     def finish(self, task: Task) -> None:
-        for pending in (self.running, self.doubted, self.forced, self.intact):
+        for pending in (self.running, self.doubted, self.forced, self.intact, self.swept):
             pending.discard(task)
         now = self.users_files(task)
         changed = [path for path, checksum in task.files.items() if now[path] != checksum]
@@ -138,14 +142,16 @@ class Ledger:
         """At the end of a run, when the jobs that still count as running have failed."""
         self.intact -= self.running
         self.running.clear()
+        self.swept.clear()
         self.set_aside()
         self.checksums.save()
 
     def set_aside(self) -> None:
         """Renames the results that are not known to be current."""
         survey = Survey(self)
-        for task in {*self.earlier.values(), *self.tasks} - self.running - self.renamed:
+        for task in {*self.earlier.values(), *self.tasks} - self.running - self.swept:
             if task.root.parts[0] == "results" and not survey.is_current(task):
+                self.swept.add(task)
                 paths = {*task.outputs, *task.record.get("outputs", ())}
                 for path in filter(task.owns, paths):
                     if self.maker.get(path, task) is task and Path(path).exists():
@@ -155,9 +161,9 @@ class Ledger:
     def restore(self) -> None:
         """Gives back their names to the results that have proved current."""
         survey = Survey(self)
-        # An earlier run may have known more against a job that this one leaves out.
-        for task in filter(survey.is_current, (self.tasks | self.renamed) - self.running):
+        for task in filter(survey.is_current, self.renamed - self.running):
             self.renamed.discard(task)
+            self.swept.discard(task)
             for path in filter(task.owns, task.outputs):
                 if (found := located(path)) != Path(path):
                     found.replace(path)

@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from striate.datasets import DESCRIPTIVE, inputs
+from striate.files import sha256
 from striate.metrics import METRICS
+from striate.project import ROOT
 from striate.provenance import versions
 from striate.workflow.fingerprints import code
 from striate.workflow.ledger import Origin
@@ -15,14 +17,18 @@ from striate.workflow.study import HAND_BUILT, Study
 
 # Keys of a data set that only choose among subjects and stimuli, or say where files are kept.
 BESIDE_THE_MATRIX = (*DESCRIPTIVE, "subjects", "intersect", "max_images", "accept_terms", "cache")
-# The packages that build a model or its input. A new version of one has the model built anew.
-BUILDERS = "torch torchvision timm open_clip_torch transformers plenoptic pillow"
+# With a new version of one, the data are read and the models are built anew. Scores follow only
+# if those come out differently.
+PACKAGES = (
+    "torch torchvision timm open_clip_torch transformers plenoptic "
+    "numpy scipy scikit-learn pandas h5py nibabel pillow"
+)
 
 
 class Origins:
     def __init__(self, study: Study) -> None:
         self.study, self.config = study, study.config
-        self.versions = versions(BUILDERS)
+        self.versions = [versions(PACKAGES), sha256(ROOT / "envs/striate.yaml")]
         self.reader = "datasets.nsd" if study.kind == "demo" else f"datasets.{study.kind}"
 
     def stimuli(self) -> Origin:
@@ -31,17 +37,17 @@ class Origins:
         settings = {
             "dataset": without(study.dataset, DESCRIPTIVE),
             "names": files,
-            "folds": study.folds,
-            "code": code(self.reader),
+            "needs_folds": bool(study.folds),
+            "code": [code(self.reader), self.versions],
         }
-        chosen = {key: self.config[key] for key in ("rois", "seed", "near_duplicates")}
+        chosen = {key: self.config[key] for key in ("rois", "folds", "seed", "near_duplicates")}
         return Origin(settings | chosen, files)
 
     def responses(self, subject: str | None, roi: str) -> Origin:
         """Without a subject, the RDMs of all."""
         files = self.study.response_files(subject, roi)
         dataset = without(self.study.dataset, BESIDE_THE_MATRIX if subject else DESCRIPTIVE)
-        return Origin([dataset, files, code(self.reader)], files)
+        return Origin([dataset, files, code(self.reader), self.versions], files)
 
     def weights(self, model: str) -> Origin:
         recipe = self.study.recipe(model)
@@ -92,6 +98,9 @@ class Origins:
     def ceilings(self) -> Origin:
         metrics = sorted(self.study.metrics)
         return Origin([metrics, self.study.subjects, self.study.note, code(*comparisons(metrics))])
+
+    def summary(self) -> Origin:
+        return Origin([self.study.summary_settings(), self.versions])
 
     def filters(self) -> Origin:
         models = self.study.built_from(*HAND_BUILT)
