@@ -1,6 +1,7 @@
 """How often the intervals cover, and how often they and the paper's t-test cry wolf.
 
     python benchmarks/calibration.py [--studies 400] [--subjects 8] [--images 100] [--groups 25]
+                                     [--impartial]
 
 Each study draws new images and new subjects. All layers of all models are equally good, by
 symmetry, so every true difference is 0 and every significant one is an error.
@@ -24,11 +25,12 @@ DEPTHS = {"reference": 1, "shallow": 1, "middle": 4, "deep": 12}
 CAUSES, UNITS, VOXELS = 6, 40, 30
 
 
-def simulate(random, images, subjects, group=None):
+def simulate(random, images, subjects, group=None, impartial=False):
     """Every layer sees causes that all share, and as many of its own. The brain sees them all.
 
     A layer's weights are the same as every other's. Subjects differ in how much they weight each
     layer's own causes. Images of one `group` have half of their causes' variance in common.
+    An `impartial` subject favours no layer: each voxel sees one cause, and all layers count alike.
     """
     layers = sum(DEPTHS.values())
     causes = random.normal(size=(1 + layers, images, CAUSES))
@@ -40,18 +42,19 @@ def simulate(random, images, subjects, group=None):
     models = {name: {str(i): next(views) for i in range(depth)} for name, depth in DEPTHS.items()}
 
     def subject():
-        gains = [1, *random.lognormal(0, 0.2, layers) * (2 / layers) ** 0.5]
+        gains = [1, *random.lognormal(0, 0 if impartial else 0.2, layers) * (2 / layers) ** 0.5]
         causes = np.hstack([gain * each for gain, each in zip(gains, [shared, *own], strict=True)])
-        signal = causes @ random.normal(size=(causes.shape[1], VOXELS))
+        signal = causes if impartial else causes @ random.normal(size=(causes.shape[1], VOXELS))
         return signal / signal.std() + random.normal(size=signal.shape)
 
     return models, {f"s{number}": subject() for number in range(subjects)}
 
 
-def study(seed, images, subjects, metrics, draws, groups=None):
+def study(seed, images, subjects, metrics, draws, groups=None, impartial=False):
     torch.set_num_threads(1)
     group = np.arange(images) % groups if groups else None
-    models, responses = simulate(np.random.default_rng([1, seed]), images, subjects, group)
+    random = np.random.default_rng([1, seed])
+    models, responses = simulate(random, images, subjects, group, impartial)
     brain = Brain(
         responses=responses,
         groups=list(map(str, group)) if groups else None,
@@ -94,6 +97,7 @@ def main():
     parser.add_argument("--subjects", type=int, default=8)
     parser.add_argument("--images", type=int, default=100)
     parser.add_argument("--groups", type=int)
+    parser.add_argument("--impartial", action="store_true")
     parser.add_argument("--draws", type=int, default=250)
     parser.add_argument("--metrics", nargs="+", default=OF_THE_PAPER)
     parser.add_argument("--workers", type=int, default=2)
