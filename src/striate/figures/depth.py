@@ -54,6 +54,8 @@ def depth(
             by_layer, look = rows.groupby("layer", sort=False)["score"], looks[str(metric)]
             mean, sem, x = by_layer.mean(), by_layer.sem(), range(len(layers))
             axes.fill_between(x, mean - sem, mean + sem, color=look["color"], alpha=0.15, lw=0)
+            if len(layers) == 1:  # where the band has no width
+                axes.vlines(x, mean - sem, mean + sem, color=look["color"], alpha=0.3, lw=3)
             axes.plot(x, mean.to_numpy(), **look)
             if pd.notna(top := best[model, metric]):
                 ring: dict[str, Any] = {"ms": 5.5, "mfc": "none", "mec": look["color"], "mew": 0.7}
