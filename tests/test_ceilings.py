@@ -97,7 +97,5 @@ def test_a_subject_of_pure_noise_has_no_normalised_ridge_score_and_is_named():
     found = {"0": ceiling(recorded(np.full(50, 0.6))), "1": ceiling(recorded(np.zeros(50)))}
     row, each = summary_with(ceilings.of_voxels(found), 2)
     assert each.isna().tolist() == [False, True]
-    assert (
-        row.warning
-        == "ridge's noise ceiling is not shown to be above 0 for 1, and counts as 0 there"
-    )
+    assert np.isnan([row.normalized, row.ceiling, row.ceiling_high]).all()
+    assert "ridge's noise ceiling is not shown to be above 0 for 1, so" in row.warning

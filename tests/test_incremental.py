@@ -233,9 +233,14 @@ def test_results_without_records_are_not_trusted(project):
     features_only(project)
     project.run()
     shutil.rmtree("results/lab/records")
-    project.result("bars.png").write_text("an earlier release's")
-    assert {"score/V1/one/rsa", "score/V1/two/rsa"} <= project.run()
-    assert set_aside() == {"V1/bars.png"}
+    for name in ("V1/series.png", "logs/figures/V1.log"):
+        Path("results/lab", name).parent.mkdir(exist_ok=True)
+        Path("results/lab", name).write_text("an earlier release's")
+    shutil.copytree("results/lab/V1", "results/lab/my_copy")
+    project.config["rois"] = ["V2"]
+    project.run("stimuli")
+    assert {"V1/series.png", "V1/summary.tsv", "V1/scores/two/rsa.tsv"} <= set_aside()
+    assert not any(name.startswith("my_copy") for name in set_aside())
 
 
 def random_step(project, choose):

@@ -9,6 +9,7 @@ import pytest
 import torch
 from projects import NET, ROOT
 
+import striate.identity
 from striate import InputError, caching, config
 from striate.identity import agree
 from striate.models.recipe import Recipe
@@ -221,6 +222,17 @@ def test_the_code_of_metrics_and_readers_is_no_part_of_a_networks_activations():
     assert not {"metrics", "datasets", "figures", "report"} & {path.parent.name for path in files}
 
 
+@pytest.fixture(autouse=True)
+def without_the_tests_own_modules(monkeypatch):
+    """In a job, the only files that are loaded but not installed are the model's."""
+    every = striate.identity.users_modules
+
+    def models_own(model):
+        return [x for x in every(model) if x.__name__ == "striate_user_net"]
+
+    monkeypatch.setattr(striate.identity, "users_modules", models_own)
+
+
 def identity(name="net.pt", earlier=None, **changes):
     return caching.prepare(Recipe.of(NET | {"weights": name} | changes), Path("out.pt"), earlier)[1]
 
@@ -253,9 +265,29 @@ class Power(torch.nn.Module):
         assert not agree(identity(earlier=first, **settings)["probe"], first["probe"])
 
 
-def test_a_model_that_changes_before_its_extraction_is_refused(project):
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def build(): return nn.Hardtanh(0, float(os.environ['VALUE']) * 1000)",
+        "LIMIT = {'top': float(os.environ['VALUE']) * 1000}\ndef build(): return nn.Tanh()",
+    ],
+)
+def test_an_identity_follows_settings_that_no_probe_reaches(project, monkeypatch, source):
+    Path("net.py").write_text(f"import os\nfrom torch import nn\n{source}")
+    found = []
+    for value in "121":
+        monkeypatch.setenv("VALUE", value)
+        found.append(identity(id="net.py:build", weights=None))
+    assert found[0] == found[2] != found[1] and found[0]["probe"] == found[1]["probe"]
+
+
+@pytest.mark.parametrize("change", ["weights", "code"])
+def test_a_model_that_changes_before_its_extraction_is_refused(project, change):
     first, stimuli = identity(), {"im1": Path("stimuli/im1.png")}
-    project.train("net.pt", 1)
+    if change == "weights":
+        project.train("net.pt", 1)
+    else:
+        Path("net.py").write_text(Path("net.py").read_text().replace("ReLU", "ELU"))
     settings = {"crop": "none", "degrees": None, "device": "cpu", "batch_size": 2}
     with pytest.raises(InputError, match="not the model that it was when the run began"):
         caching.extract(

@@ -28,13 +28,11 @@ def prepare(
     `earlier` is its identity from the last time.
     """
     model, obtained = loading.obtain(recipe)
-    with running(model.module, "cpu"):
-        layers = model.layers()
+    found = identify(model, earlier)
     with atomic(path) as partial, partial.open("wb") as file:
         torch.save({"format_version": FORMAT_VERSION, "checkpoint": obtained}, file)
-    found = identify(model, layers, earlier)
     description = {
-        "units": {layer.name: layer.units for layer in layers},
+        "units": found["units"],
         "note": loading.caveat(model),
         "weights_sha256": sha256(recipe.weights_file) if recipe.weights_file else found["tensors"],
         "source_sha256": recipe.source_file and sha256(recipe.source_file),

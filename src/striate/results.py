@@ -50,17 +50,25 @@ def gather(
 
 def bands(ceilings: pd.DataFrame) -> pd.DataFrame:
     """For each metric: what its scores are divided by, and the band that the figures draw."""
+    # A subject whose ridge ceiling is not known would pull the mean below what models can reach.
+    if unreliable(ceilings):
+        ceilings = ceilings[ceilings["metric"] != "ridge"]
     bounds = ceilings.astype({"lower": float, "upper": float}).groupby("metric")
     lower, upper = bounds["lower"].mean(), bounds["upper"].mean()
     sem = bounds["lower"].sem().fillna(0) * (lower.index == "ridge")  # its bounds are one
     return pd.DataFrame({"ceiling": lower, "ceiling_low": lower - sem, "ceiling_high": upper + sem})
 
 
+def unreliable(ceilings: pd.DataFrame) -> list[str]:
+    """The subjects whose ridge ceiling is not shown to be above 0."""
+    return ceilings["subject"][(ceilings["metric"] == "ridge") & (ceilings["lower"] == 0)].tolist()
+
+
 def divisors(ceilings: pd.DataFrame) -> pd.Series:
     """For each metric whose ceiling is shown to be above 0, that ceiling."""
-    p = ceilings.reindex(columns=["p"])["p"].astype(float).groupby(ceilings["metric"]).min()
+    p = ceilings.reindex(columns=["p"])["p"].astype(float).groupby(ceilings["metric"]).max()
     ceiling = bands(ceilings)["ceiling"]
-    return ceiling[(ceiling > 0) & ~(p > CEILING_ALPHA)]
+    return ceiling[(ceiling > 0) & ~(p.reindex(ceiling.index) > CEILING_ALPHA)]
 
 
 def normalized_scores(scores: pd.DataFrame, ceilings: pd.DataFrame) -> pd.Series:
@@ -96,12 +104,13 @@ def with_controls(
 
 
 def doubtful_ceiling(metric: str, ceilings: pd.DataFrame) -> str:
-    own, text = ceilings[ceilings["metric"] == metric], f"{metric}'s noise ceiling is not shown"
-    if len(own) and metric not in divisors(ceilings):
-        return f"{text} to be above 0, so there is no normalised score"
-    if metric == "ridge" and (subjects := own["subject"][own["lower"] == 0].tolist()):
-        return f"{text} to be above 0 for {first_few(subjects)}, and counts as 0 there"
-    return ""
+    if metric not in set(ceilings["metric"]) or metric in divisors(ceilings):
+        return ""
+    whose = f" for {first_few(unreliable(ceilings))}" if metric == "ridge" else ""
+    return (
+        f"{metric}'s noise ceiling is not shown to be above 0{whose}, "
+        "so the model has no normalised score"
+    )
 
 
 def missing_scores(summary: pd.DataFrame, scores: pd.DataFrame, data: pd.DataFrame) -> list[str]:

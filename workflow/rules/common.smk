@@ -198,7 +198,8 @@ def failed_models():
 
 def report_the_finished_models():
     """With --keep-going, one model's failure does not cost the others their tables and report."""
-    if workflow.execution_settings.keep_going and is_target(f"{RESULTS}/provenance.json"):
+    goes_on = workflow.execution_settings.keep_going and workflow.dag.has_run_all_it_could()
+    if goes_on and is_target(f"{RESULTS}/provenance.json"):
         if 0 < len(failed := failed_models()) < len(study.models):
             options = ["--cores", str(workflow.resource_settings.local_cores or 1)]
             options += ["--workflow-profile", "none", *deployment()]

@@ -21,6 +21,7 @@ rule figures:
     params:
         origin=lambda wildcards: Origin(captions(study, wildcards.roi)),
         captions=lambda wildcards: as_rst(captions(study, wildcards.roi)),
+        may_write=[f"{ROI}/{name}.{kind}" for name in OF_A_ROI for kind in ("png", "pdf")],
     script:
         "../scripts/figures.py"
 

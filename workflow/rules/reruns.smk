@@ -1,12 +1,11 @@
 # Snakemake reruns a job when a file is newer, and trusts one whose input is missing. For the rules
 # that have the parameter `origin`, Striate's ledger decides instead, by content. An input that is
 # marked `ancient` must exist before such a job starts, but its content does not count.
-import glob
-import re
 from dataclasses import replace
 
 import snakemake.dag
 import snakemake.workflow
+from snakemake.io import apply_wildcards
 
 from striate.errors import first_few
 from striate.project import ROOT
@@ -129,14 +128,22 @@ class ContentDAG(snakemake.dag.DAG):
         return [self.tasks[job] for job in jobs if job in self.tasks]
 
     def set_aside_unrecorded(self):
-        """Tables and figures that lie among those of this run, and have no record."""
-        folders = {Path(path).parent for task in self.ledger.tasks for path in task.outputs}
-        for own in filter(has_origin, self.workflow.rules):
-            for pattern in own.output if root_of(own).parts[0] == "results" else []:
-                for path in glob.glob(re.sub(r"\{[^}]*\}", "*", glob.escape(str(pattern)))):
-                    is_beside = Path(path).parent in folders and path.startswith("results/")
-                    if is_beside and path not in self.ledger.maker and not path.endswith(".h5"):
+        """Tables and figures of an earlier release, which are known by their job's log."""
+        roots = {task.root for task in self.ledger.tasks if task.root.parts[0] == "results"}
+        for own in (x for x in self.workflow.rules if has_origin(x) and root_of(x) in roots):
+            names, logged = (found := glob_wildcards(own.log[0]))._fields, zip(*found)
+            for values in logged if names else [()]:
+                for pattern in [*own.output, *own.params.get("may_write", [])]:
+                    path = apply_wildcards(pattern, dict(zip(names, values)))
+                    is_result = (
+                        Path(path).is_relative_to(root_of(own)) and Path(path).suffix != ".h5"
+                    )
+                    if is_result and path not in self.ledger.maker and Path(path).exists():
                         rename_as_outdated(path)
+
+    def has_run_all_it_could(self):
+        """Whether every job that is left waits for one that failed. Not so after Ctrl-C."""
+        return self.planned <= set(self.bfs(self.depending, *self.workflow.scheduler.failed))
 
 
 snakemake.workflow.DAG = ContentDAG
