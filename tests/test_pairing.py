@@ -4,6 +4,7 @@ import copy
 import gc
 import shutil
 
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,6 +13,7 @@ from PIL import Image
 
 import striate
 from striate import known_images
+from striate.metrics import METRICS as ALL_METRICS
 from striate.stimuli import checked_images, stimulus_groups
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -176,3 +178,57 @@ def test_an_array_is_forgotten_with_its_last_use(folder):
     del features
     gc.collect()
     assert key not in known_images._known
+
+
+def test_the_folds_follow_the_ids_whatever_the_order_of_the_rows(folder, features, frame):
+    expected = by_position(features, frame)
+    backwards = pd.DataFrame(features["0"], IDS).iloc[::-1]
+    for responses in frame, frame.loc[IDS[::-1]], frame.loc[IDS[::-1]].to_numpy():
+        assert scores(backwards, responses) == expected
+    listed = extract([folder / f"{stimulus}.png" for stimulus in frame.index])
+    assert scores(listed, frame.to_numpy()) == expected
+    groups = [GROUPS[IDS.index(stimulus)] for stimulus in frame.index]
+    assert scores(listed, frame, groups=groups) == by_position(features, frame, groups=GROUPS)
+    as_given = by_position(features, frame, list(frame.index))
+    assert scores(listed["0"].copy(), frame.to_numpy()) == as_given != expected
+
+
+def test_a_layer_on_disk_is_reordered_for_every_metric(folder, features, frame):
+    files = [folder / f"{stimulus}.png" for stimulus in IDS[::-1]]
+    options = {"responses": {"a": frame}, "metrics": list(ALL_METRICS), "equal_units": 20}
+    with h5py.File(folder / "x.h5", "w") as file:
+        file["x"] = features["0"][::-1]
+        found = striate.score({"0": file["x"]}, images=files, **options)
+    pd.testing.assert_frame_equal(found, striate.score(features, **options))
+
+
+@pytest.mark.parametrize("name", ["trial", "Unnamed: 0", "group", "run", "level_0", "rt"])
+def test_a_column_of_bookkeeping_is_not_scored(features, frame, name):
+    table = frame.loc[IDS].assign(**{name: np.arange(30) // 2})
+    with pytest.raises(striate.InputError, match=rf"Subject 'a' .*: {name}\. .*\.drop\(columns"):
+        scores(features, table)
+    with pytest.raises(striate.InputError, match=r"no voxels: 12\. .*np\.delete"):
+        scores(features, table.to_numpy())
+    assert scores(features, table, check_columns=False) != by_position(features, frame)
+
+
+def test_nor_is_one_among_the_features(features, frame):
+    table = pd.DataFrame(features["0"], IDS).assign(**{"Unnamed: 0": range(30)})
+    with pytest.raises(striate.InputError, match=r"Layer .*drop\(columns=\['Unnamed: 0'\]\)"):
+        scores(table, frame)
+
+
+def test_counts_are_scored_however_their_columns_are_labelled(features, frame):
+    counts = (frame.loc[IDS] * 9).round().astype(int)
+    expected = scores(features, counts.to_numpy(), check_columns=False, missing=[])
+    for responses in counts, counts.add_prefix("voxel"), counts.to_numpy("u1"):
+        assert scores(features, responses) == expected
+
+
+def test_a_marker_is_not_scored(features, frame):
+    marked = frame.copy()
+    marked.iloc[[3, 8], [0, 1]] = -999
+    with pytest.raises(striate.InputError, match=r"-999 in 4 places.*`missing=-999`"):
+        scores(features, marked)
+    with pytest.warns(UserWarning, match="2 voxels"):
+        assert scores(features, marked, missing=-999) == by_position(features, frame.iloc[:, 2:])

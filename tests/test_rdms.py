@@ -169,6 +169,73 @@ def test_a_variable_beside_the_rdms_names_the_rows():
         np.testing.assert_array_equal(read_file(name, key=key)["sub-01"], ONE)
 
 
+def test_any_text_that_names_the_images_names_the_rows():
+    rdm, others = in_order(SHUFFLED), {"excluded": ["im3", "im2"], "kinds": list("uvwxyz")}
+    np.savez("a.npz", rdm=squareform(rdm), order=SHUFFLED, **others)
+    scipy.io.savemat("cell.mat", {"rdm": rdm, "conditions": np.array(SHUFFLED, object)} | others)
+    scipy.io.savemat("char.mat", {"rdm": rdm, "info": {"labels": SHUFFLED}})
+    with h5py.File("a.h5", "w") as file:
+        file.create_dataset("rdm", data=rdm).attrs["rows"] = SHUFFLED
+    for name in "a.npz", "cell.mat", "char.mat", "a.h5":
+        np.testing.assert_array_equal(read_file(name, key="rdm")["sub-01"], ONE)
+        with pytest.raises(InputError, match=r"names its rows itself.*`stimuli: natural` disagr"):
+            read_file(name, key="rdm", stimuli="natural")
+
+
+def test_a_list_that_cannot_be_read_is_not_passed_over():
+    np.savez("a.npz", rdm=in_order(SHUFFLED), order=np.array(SHUFFLED, object))
+    with pytest.raises(InputError, match=r"`order` in a\.npz may name the rows.*astype\(str\)"):
+        read_file("a.npz", key="rdm", stimuli="natural")
+    np.testing.assert_array_equal(read_file("a.npz", key="rdm", stimuli=SHUFFLED)["sub-01"], ONE)
+
+
+def test_a_word_does_not_choose_between_two_lists():
+    np.savez("a.npz", rdm=in_order(SHUFFLED), images=STIMULI, order=SHUFFLED)
+    with pytest.raises(InputError, match=r"several ways \(images, order\)"):
+        read_file("a.npz", key="rdm", stimuli="natural")
+
+
+def test_another_subjects_list_is_not_used():
+    subjects = {"a": {"rdm": ONE}, "b": {"rdm": in_order(SHUFFLED), "order": SHUFFLED}}
+    scipy.io.savemat("a.mat", subjects)
+    np.testing.assert_array_equal(read_file("a.mat", key="a.rdm", stimuli="natural")["sub-01"], ONE)
+    np.testing.assert_array_equal(read_file("a.mat", key="b.rdm")["sub-01"], ONE)
+
+
+RATINGS = np.arange(15.0) % 7 + 1
+
+
+@pytest.mark.parametrize("pairs", [CONDENSED[0], (CONDENSED[0] - 0.5) / 5, RATINGS])
+@pytest.mark.parametrize("marker", [-1, 999, -999])
+def test_a_marker_for_no_data_is_refused(pairs, marker):
+    marked = np.concatenate([[marker, marker], pairs[2:]])
+    for array in marked, squareform(marked):
+        with pytest.raises(InputError, match=f"has {marker} for im1–im2, im1–im3, unlike"):
+            read(array, measure="dissimilarity")
+    found = read(marked, measure="dissimilarity", missing=[])
+    np.testing.assert_array_equal(found["sub-01"], squareform(marked))
+    with pytest.raises(InputError, match="Fill every pair"):
+        read(marked, missing=marker)
+
+
+@pytest.mark.parametrize(
+    "pairs",
+    [
+        RATINGS,
+        RATINGS - 3,
+        RATINGS - 4,
+        RATINGS % 2,
+        RATINGS % 2 * 2 - 1,
+        RATINGS % 3 - 1,
+        RATINGS % 2 * 255,
+        np.round(CONDENSED[0] - 0.5, 1),
+        np.where(RATINGS > 4, 1, CONDENSED[0] / 10),
+    ],
+)
+def test_ratings_categories_and_ties_are_no_markers(pairs):
+    np.testing.assert_array_equal(read(pairs, measure="dissimilarity")["sub-01"], squareform(pairs))
+
+
 @pytest.mark.parametrize("array", [1 - CONDENSED[0], squareform(1 - CONDENSED[0])])
 def test_correlations_are_never_taken_for_distances(array):
     with pytest.raises(InputError, match=r"`measure: similarity`.*`measure: dissimilarity`"):

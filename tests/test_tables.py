@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from striate.datasets import tables
+from striate.datasets.missing import with_nan
 from striate.datasets.pairing import pair
 from striate.datasets.trials import read_response_table, read_trial_list
 from striate.errors import InputError
@@ -218,3 +219,30 @@ def test_ids_pair_by_the_strictest_reading():
 def test_an_ambiguous_id_is_refused(ids, known, cause):
     with pytest.raises(InputError, match=cause):
         pair(ids, known, "t")
+
+
+@pytest.mark.parametrize(
+    ("common", "strays", "named"),
+    [
+        (-1, [-2], [-2, -1]),
+        (-1, [-2, -3], [-3, -2, -1]),
+        (-1, [-9] * 30, [-9, -1]),
+        (-1, [-0.5], -1),
+        (999, [-999], [-999, 999]),
+        (999, [998], [998, 999]),
+        (999, [501.5], 999),
+    ],
+)
+def test_markers_do_not_hide_each_other(common, strays, named):
+    counts = np.random.default_rng(0).poisson(4, 500)
+    values = np.concatenate([counts, [common] * 120, strays])
+    with pytest.raises(InputError) as error:
+        with_nan(values, None, "a.csv")
+    assert f"`missing: {named}`" in str(error.value)
+    assert np.nanmean(with_nan(values, [common, *strays], "a.csv")) == counts.mean()
+
+
+def test_the_tails_of_counts_are_no_markers():
+    counts = np.random.default_rng(0).poisson(4, 500)
+    for values in counts - 3, counts - counts[::-1], np.append(counts, [30, 40, 99]):
+        np.testing.assert_array_equal(with_nan(values, None, "a.csv"), values)

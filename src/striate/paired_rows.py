@@ -9,7 +9,7 @@ import pandas as pd
 from natsort import natsorted
 
 from striate.datasets.columns import role
-from striate.datasets.pairing import pair
+from striate.datasets.pairing import natural_rows, pair
 from striate.datasets.patterns import repeated
 from striate.errors import InputError, first_few
 from striate.known_images import KnownImages, images_of
@@ -21,7 +21,7 @@ BY_POSITION = "If the rows are in the same order already, pass .to_numpy()."
 def paired_rows(
     layers: Mapping[str, Any], responses: Mapping[str, Any], groups: Any, images: KnownImages | None
 ) -> tuple[dict[str, Any], dict[str, Any], list[str] | None, KnownImages | None]:
-    """The same four, with their rows in the features' order.
+    """The same four, with their rows in the natural order of the ids, which the folds follow.
 
     `images` name the rows of layers that have no ids. If None, a layer's own are returned.
     """
@@ -40,10 +40,10 @@ def paired_rows(
         source, features = IMAGES, {IMAGES: np.array(images.stimuli)} | features
         ids = {IMAGES: images.stimuli} | ids | dict.fromkeys(unnamed, images.stimuli)
     rows = chosen_rows(features, others, ids)
-    taken = {
-        name: take(values, rows[name]) if name in rows else values
-        for name, values in (features | others).items()
-    }
+    taken = features | others
+    for name, order in rows.items():
+        is_layer = name in features and can_stream(taken[name])
+        taken[name] = Reordered(taken[name], order) if is_layer else take(taken[name], order)
     return (
         {name: taken[f"layer '{name}'"] for name in layers},
         {name: taken[f"subject '{name}'"] for name in responses},
@@ -75,7 +75,7 @@ def ids_of(values: Any) -> list[str] | None:
 def chosen_rows(
     features: Mapping[str, Any], others: Mapping[str, Any], ids: Mapping[str, list[str] | None]
 ) -> dict[str, list[int]]:
-    """The rows to take from each input that is not in the order of the first one with ids."""
+    """The rows to take from each input that is not in the natural order of the ids."""
     inputs = {**features, **others}
     labelled = {name: own for name, own in ids.items() if own is not None}
     first, known = next(iter(labelled.items()), ("", []))
@@ -88,7 +88,8 @@ def chosen_rows(
     unlike = [name for name, own in labelled.items() if own != known]
     if not unlike:
         require_equal_lengths(inputs)
-        return {}
+        order = natural_rows(known)
+        return {} if order == sorted(order) else dict.fromkeys(inputs, order)
     if plain := [name for name in inputs if name not in labelled]:
         raise InputError(
             f"The images of {unlike[0]} are not those of {first} in the same order, and "
@@ -96,7 +97,8 @@ def chosen_rows(
             "Series with the ids as its index, or put all rows in one order with DataFrame.loc."
         )
     shown = {stimulus for name in others if name != GROUPS for stimulus in labelled[name]}
-    stimuli = [stimulus for stimulus in dict.fromkeys(known) if stimulus in shown]
+    ordered = dict.fromkeys(known[row] for row in natural_rows(known))
+    stimuli = [stimulus for stimulus in ordered if stimulus in shown]
     rows = {name: rows_of(name, own, stimuli) for name, own in labelled.items() if own != stimuli}
     if unseen := [stimulus for stimulus in known if stimulus not in shown]:
         message = f"{len(unseen)} images have no responses and are left out: {first_few(unseen)}."
@@ -134,6 +136,22 @@ def rows_of(name: str, own: list[str], stimuli: list[str]) -> list[int]:
             "with DataFrame.loc."
         )
     return [row_of[stimulus] for stimulus in stimuli]
+
+
+def can_stream(values: Any) -> bool:
+    return (type(values) is np.ndarray or hasattr(values, "chunks")) and values.ndim == 2
+
+
+class Reordered:
+    """A layer with its rows in another order. It may be too large to copy, or lie on disk."""
+
+    def __init__(self, layer: Any, rows: list[int]) -> None:
+        self.layer, self.rows = layer, np.array(rows, dtype=int)
+        self.shape, self.dtype = (len(rows), layer.shape[1]), layer.dtype
+
+    def __getitem__(self, key: tuple[Any, Any]) -> np.ndarray:
+        images, units = key
+        return self.layer[:, units][self.rows[images]]
 
 
 def take(values: Any, rows: list[int]) -> Any:

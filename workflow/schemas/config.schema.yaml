@@ -56,7 +56,7 @@ $defs:
       mask: *text
       stimuli: *stimuli
       intersect: { type: boolean }
-      missing: { type: [number, array], items: { type: number } }
+      missing: &missing { type: [number, array], items: { type: number } }
   rdms:
     type: object
     additionalProperties: false
@@ -69,6 +69,7 @@ $defs:
       subjects: *subjects
       stimuli: *stimuli
       measure: { enum: [dissimilarity, similarity] }
+      missing: *missing
 
   # An entry of `zoo`, after it is merged with the one that it patches or is `like`.
   model:

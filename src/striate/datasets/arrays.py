@@ -23,7 +23,7 @@ def read_array(path: str | Path, key: str | None = None) -> np.ndarray:
     """
     path = Path(path)
     with reading(path), open_variables(path) as variables:
-        stored = _choose(variables, key, path)
+        stored = variables[variable_name(variables, key, path)]
         if math.prod(np.shape(stored)) > MAX_VALUES:
             raise InputError(f"{path} holds over {MAX_VALUES:,} values. Save only those to score.")
         array = np.array(stored)
@@ -73,18 +73,18 @@ def _leaves(group: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, A
             yield prefix + name, member
 
 
-def _choose(variables: Mapping[str, Any], key: str | None, path: Path) -> Any:
+def variable_name(variables: Mapping[str, Any], key: str | None, path: Path) -> str:
     names = list(variables)
     if key is None:
         if len(names) != 1:
             held = first_few(names, 20) or "no array"
             raise InputError(f"{path} holds {held}. Name one array with `key`.")
-        return variables[names[0]]
+        return names[0]
     if names == [""]:
         raise InputError(f"{path} holds one array without a name. Remove `key`.")
     for name in (key, key.strip("/"), key.replace(".", "/")):
         if name in names:
-            return variables[name]
+            return name
     hint = suggest(key, names)
     listing = f" Its keys are {first_few(names, 20)}." if hint.endswith("?") else ""
     raise InputError(f"{path} has no key '{key}'.{listing} {hint}")

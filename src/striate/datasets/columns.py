@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from itertools import compress
-from pathlib import Path
 
 import numpy as np
 
@@ -22,6 +21,10 @@ NAMES = {
     "|category|note|comment|remark",
 }
 ENDING = "(s|id|name|file|number|num|no|nr|index|idx|label|time|type)?"
+IN_A_TABLE = (
+    "Remove them, or name them in a table's header: stimulus, run, group or, to be ignored, trial."
+)
+SILENT = 0.9  # the share of the images without a response
 RISES_PER_FALL = 10  # a clock or a counter falls only where a run starts; noise half of the time
 
 
@@ -43,11 +46,19 @@ def could_number_rows(cells: Sequence[str]) -> bool:
 
 
 def refuse_other_measures(
-    values: np.ndarray, names: Sequence[str], columns: Sequence[str], path: Path
+    values: np.ndarray,
+    names: Sequence[str],
+    columns: Sequence[str],
+    source: object,
+    mend: str = IN_A_TABLE,
+    *,
+    averaged: bool = False,
 ) -> None:
     """Finds columns of numbers that are no voxels, whatever they are called."""
     varying = np.fmin.reduce(values) < np.fmax.reduce(values)  # these two pass over NaN
     whole = varying & ((values == np.round(values)) | np.isnan(values)).all(axis=0)
+    if averaged:  # the mean counts of a nearly silent neuron may be whole by chance
+        whole &= (values == 0).mean(axis=0) < SILENT
     rises, falls = (values[1:] > values[:-1]).sum(axis=0), (values[1:] < values[:-1]).sum(axis=0)
     rising = varying & (rises > RISES_PER_FALL * np.maximum(falls, 1))
     numbered = np.array([bool(re.search(r"\d", name)) for name in names])
@@ -66,7 +77,5 @@ def refuse_other_measures(
         if odd.any():
             suspects = first_few(compress(columns, odd))
             raise InputError(
-                f"{path} has columns that {sign}, so they may be no voxels: {suspects}. Remove "
-                "them, or name them in a table's header: stimulus, run, group or, to be ignored, "
-                "trial."
+                f"{source} has columns that {sign}, so they may be no voxels: {suspects}. {mend}"
             )

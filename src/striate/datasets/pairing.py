@@ -3,8 +3,10 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
+
+from natsort import natsort_key
 
 from striate.errors import InputError, first_few
 from striate.images import SUFFIXES
@@ -62,6 +64,11 @@ def pair(ids: Iterable[object], known: Iterable[str], source: object) -> list[st
     paired = {text: fits[0] for text, fits in found.items()}
     _refuse_merging(paired, source)
     return [paired[text] for text in texts]
+
+
+def natural_rows(ids: Sequence[str]) -> list[int]:
+    """The rows in the order that `list_images` gives their images."""
+    return sorted(range(len(ids)), key=lambda row: (natsort_key(_split(ids[row])[1]), ids[row]))
 
 
 def _refuse_merging(paired: dict[str, str], source: object) -> None:

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import h5py
 import numpy as np
 from natsort import natsort_keygen
 
-from striate.datasets.arrays import open_variables, reading
+from striate.datasets.arrays import open_variables, reading, variable_name
 from striate.datasets.columns import role
 from striate.datasets.pairing import Stimuli, pair
 from striate.errors import InputError, first_few
@@ -66,46 +66,96 @@ def is_rsatoolbox(path: Path) -> bool:
             return RSATOOLBOX_RDMS in file and RSATOOLBOX_NAMES in file
 
 
-def row_labels(path: Path, key: str | None) -> dict[str, list[str]]:
+def row_labels(path: Path, key: str | None, known: list[str]) -> dict[str, list[str]]:
     """The lists in the file that give each row a label of its own, by their names.
 
     They are rsatoolbox's pattern descriptors, or else variables beside the RDMs that are named as a
-    table's column of ids is.
+    table's column of ids is, and any text that names an image for each row.
     """
-    stored = {}
     with reading(path):
         if is_rsatoolbox(path):
             with h5py.File(path, "r") as file:
                 group = file[RSATOOLBOX_NAMES]  # rsatoolbox saves a tuple as an attribute
-                stored = {name: np.array(x) for name, x in {**group, **group.attrs}.items()}
-        else:
-            parent = (key or "").replace(".", "/").strip("/").rpartition("/")[0]
-            with open_variables(path) as variables:
-                for name in variables:
-                    if name.rpartition("/")[0] == parent and role(Path(name).name) == "stimulus":
-                        with suppress(ValueError):  # objects, which only unpickling would read
-                            stored[name] = np.squeeze(variables[name])
-    texts = {
-        name: [x.decode(errors="replace") if isinstance(x, bytes) else str(x) for x in values]
-        for name, values in stored.items()
-        if values.ndim == 1
+                return _labels({**group, **group.attrs})
+        with open_variables(path) as variables:
+            rdms = PurePosixPath(name := variable_name(variables, key, path))
+            shape = np.shape(variables[name])
+            # A group or struct with RDMs of its own, such as another subject's, has its own order.
+            places = map(PurePosixPath, variables)
+            apart = {each.parent for each in places if each.name == rdms.name} - {rdms.parent}
+            stored = {}
+            for name in variables:
+                if PurePosixPath(name).parent not in apart:
+                    with suppress(ValueError):  # objects, which only unpickling would read
+                        if _is_called_ids(name, rdms) or _is_text(variables[name]):
+                            stored[name] = variables[name]
+            labels = _labels(stored | _text_attributes(path, rdms))
+    stimuli = Stimuli(known)
+    naming = {
+        name: texts
+        for name, texts in labels.items()
+        if _has_rows(shape, len(texts)) and _names_images(name, texts, stimuli)
     }
-    return {name: labels for name, labels in texts.items() if len(set(labels)) == len(labels)}
+    beside = {name: x for name, x in naming.items() if PurePosixPath(name).parent == rdms.parent}
+    called = {name: texts for name, texts in labels.items() if _is_called_ids(name, rdms)}
+    return called | (beside or naming)
+
+
+def _labels(stored: Mapping[str, Any]) -> dict[str, list[str]]:
+    """Those variables that are lists without repeats, as text."""
+    labels = {}
+    for name, variable in stored.items():
+        with suppress(ValueError):  # a ragged cell array
+            if (values := np.squeeze(np.array(variable))).ndim == 1:
+                labels[name] = [
+                    x.decode(errors="replace") if isinstance(x, bytes) else str(x) for x in values
+                ]
+    return {name: texts for name, texts in labels.items() if len(set(texts)) == len(texts)}
+
+
+def _text_attributes(path: Path, rdms: PurePosixPath) -> dict[str, Any]:
+    """Those of an HDF5 file's RDMs and of the groups around them."""
+    if path.suffix.lower() == ".mat" or not h5py.is_hdf5(path):
+        return {}
+    with h5py.File(path, "r") as file:
+        return {
+            str(rdms.parent / f"{place.name}@{name}"): x
+            for place in (rdms, *rdms.parents)
+            for name, x in file[str(place)].attrs.items()
+            if _is_text(x)
+        }
+
+
+def _is_called_ids(name: str, rdms: PurePosixPath) -> bool:
+    place = PurePosixPath(name)
+    return place.parent == rdms.parent and role(place.name) == "stimulus"
+
+
+def _is_text(variable: Any) -> bool:
+    return (variable if hasattr(variable, "dtype") else np.array(variable)).dtype.kind in "OSU"
+
+
+def _has_rows(shape: tuple[int, ...], count: int) -> bool:
+    """Whether RDMs of this shape, square or condensed, are of `count` images."""
+    return shape.count(count) >= 2 or max(shape, default=0) == count * (count - 1) // 2
+
+
+def _names_images(name: str, texts: list[str], stimuli: Stimuli) -> bool:
+    found = [text in stimuli for text in texts]
+    # Numbers may count from 0 where the images count from 1, and `index` is rsatoolbox's own.
+    if all(map(is_count, texts)):
+        return all(found) and name != "index"
+    return 2 * sum(found) > len(found)
 
 
 def named_orders(labels: Mapping[str, list[str]], known: list[str], path: Path) -> list[list[str]]:
     """The stimuli of the rows, by each list of labels that names images."""
-    stimuli, orders = Stimuli(known), []
-    for name, texts in labels.items():
-        found = [text in stimuli for text in texts]
-        # Numbers may count from 0 where the images count from 1, and `index` is rsatoolbox's own.
-        if all(map(is_count, texts)):
-            names_images = all(found) and name != "index"
-        else:
-            names_images = 2 * sum(found) > len(found)
-        if names_images:
-            orders.append(pair(texts, known, f"`{name}` in {path}"))
-    return orders
+    stimuli = Stimuli(known)
+    return [
+        pair(texts, known, f"`{name}` in {path}")
+        for name, texts in labels.items()
+        if _names_images(name, texts, stimuli)
+    ]
 
 
 def refuse_unknown_labels(labels: Mapping[str, list[str]], path: Path) -> None:
@@ -116,6 +166,24 @@ def refuse_unknown_labels(labels: Mapping[str, list[str]], path: Path) -> None:
                 f"{path} labels its rows {first_few(texts, 3)} in `{name}`, and those are not the "
                 f"images' file names. {LIST_THEM}"
             )
+
+
+def refuse_pickled_lists(path: Path, key: str | None) -> None:
+    """A column of text from pandas is saved as objects. It may well be the order of the rows."""
+    if path.suffix.lower() != ".npz":
+        return
+    with reading(path), np.load(path, allow_pickle=False) as archive:
+        rdms = archive[variable_name(archive, key, path)]
+        for member in archive.zip.namelist():
+            with archive.zip.open(member) as file:
+                if np.lib.format.read_magic(file) != (1, 0):  # only for very long headers
+                    continue
+                shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+            if dtype.kind == "O" and shape and _has_rows(rdms.shape, max(shape)):
+                raise InputError(
+                    f"`{Path(member).stem}` in {path} may name the rows, but it holds Python "
+                    "objects, and reading those can run any code. Save it with .astype(str)."
+                )
 
 
 def is_count(text: str) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 from striate.constancy import is_constant
 from striate.datasets import rdm_order
 from striate.datasets.arrays import read_array
+from striate.datasets.missing import Missing, markers_among_pairs
 from striate.datasets.patterns import (
     fill,
     locate,
@@ -38,10 +39,11 @@ class Rdms:
         subjects: Sequence[object] | None = None,
         stimuli: str | Sequence[object] | None = None,
         measure: str | None = None,
+        missing: Missing = None,
     ) -> None:
         self.images = locate(images)
         self.pattern, self.key, self.listing = rdms, key, stimuli
-        self.measure = measure
+        self.measure, self.missing = measure, missing
         self.subjects = None if subjects is None else subject_names(subjects)
         self.is_per_subject = "{subject}" in f"{rdms} {key}"
         if self.is_per_subject and subjects is None:
@@ -86,7 +88,8 @@ class Rdms:
         rows = [row_of[stimulus] for stimulus in stimuli]
         rdms = {}
         for name, rdm in zip(names, stack, strict=True):
-            square = _square(rdm, order, self.measure, f"The RDM of {name} in {source}")
+            title = f"The RDM of {name} in {source}"
+            square = _square(rdm, order, self.measure, self.missing, title)
             rdms[name] = square[np.ix_(rows, rows)]
         return rdms
 
@@ -105,21 +108,24 @@ class Rdms:
     def _order(self, subject: str, roi: str) -> list[str]:
         """Each row's stimulus, by the config and by the file's own labels, which must agree."""
         images, (path, key) = list_images(self.images), self._place(subject, roi)
-        labels = rdm_order.row_labels(path, key)
+        labels = rdm_order.row_labels(path, key, list(images))
         named = rdm_order.named_orders(labels, list(images), path)
+        is_word = isinstance(self.listing, str) and self.listing in rdm_order.ORDERS
+        if (self.listing is None or is_word) and not named:
+            rdm_order.refuse_pickled_lists(path, key)
         if self.listing is None and not named:
             rdm_order.refuse_unknown_labels(labels, path)
             return rdm_order.sorted_stimuli(images, None, path)
+        if (self.listing is None or is_word) and any(order != named[0] for order in named):
+            raise InputError(
+                f"{path} names its rows in several ways ({first_few(labels)}), which disagree. "
+                + rdm_order.LIST_THEM
+            )
         if self.listing is None:
-            if any(order != named[0] for order in named):
-                raise InputError(
-                    f"{path} names its rows in several ways ({first_few(labels)}), which disagree. "
-                    + rdm_order.LIST_THEM
-                )
             source, order = str(path), named[0]
-        elif isinstance(self.listing, str) and self.listing in rdm_order.ORDERS:
+        elif is_word:
             source = f"`stimuli: {self.listing}`"
-            order = rdm_order.sorted_stimuli(images, self.listing, path)
+            order = rdm_order.sorted_stimuli(images, str(self.listing), path)
         else:
             listed = read_trial_list(self.listing, list(images), subject, roi)
             source, order = listed.source, listed.shown
@@ -130,7 +136,8 @@ class Rdms:
         if named and order not in named:
             raise InputError(
                 f"{path} names its rows itself ({first_few(named[0], 3)}), and {source} disagrees. "
-                "Remove `stimuli`."
+                f"Remove `stimuli` or, if the file's list ({first_few(labels)}) is not the order "
+                "of the rows, save the RDMs without it."
             )
         return order
 
@@ -160,10 +167,14 @@ def _stack(array: np.ndarray, count: int, source: str) -> np.ndarray:
     return readings[0]
 
 
-def _square(rdm: np.ndarray, stimuli: list[str], measure: str | None, name: str) -> np.ndarray:
+def _square(
+    rdm: np.ndarray, stimuli: list[str], measure: str | None, missing: Missing, name: str
+) -> np.ndarray:
     """The symmetric matrix of dissimilarities, with a zero diagonal."""
     rows, columns = np.triu_indices(len(stimuli), k=1)  # the order of scipy's and MATLAB's pdist
     rdm = rdm.astype(np.float64)
+    if missing is not None:
+        rdm[np.isin(rdm, missing)] = np.nan
     upper, lower = (rdm, rdm) if rdm.ndim == 1 else (rdm[rows, columns], rdm[columns, rows])
     filled = [half for half in (upper, lower) if np.nan_to_num(half).any()] or [upper]
     upper, lower = filled[0], filled[-1]
@@ -171,10 +182,16 @@ def _square(rdm: np.ndarray, stimuli: list[str], measure: str | None, name: str)
     def pairs(chosen: np.ndarray) -> str:
         return first_few(f"{stimuli[rows[k]]}–{stimuli[columns[k]]}" for k in chosen.nonzero()[0])
 
-    if (missing := ~np.isfinite(upper) | ~np.isfinite(lower)).any():
-        raise InputError(f"{name} is NaN or infinite for {pairs(missing)}. Fill every pair.")
+    if (gaps := ~np.isfinite(upper) | ~np.isfinite(lower)).any():
+        raise InputError(f"{name} is missing, NaN or infinite for {pairs(gaps)}. Fill every pair.")
     if not upper.size or is_constant(upper.min(), upper.max()):
         raise InputError(f"{name} has the same value for all pairs. Check the file.")
+    if (missing is None or np.size(missing)) and (markers := markers_among_pairs(upper)):
+        raise InputError(
+            f"{name} has {first_few(markers)} for {pairs(np.isin(upper, markers))}, unlike its "
+            "other values. If that stands for no data, fill those pairs or save the RDMs without "
+            "their images. If it is a real value, set `missing: []` in the data set's entry."
+        )
     rounding = ROUNDING * np.abs(upper).max()
     if (uneven := np.abs(upper - lower) > rounding).any():
         raise InputError(
