@@ -261,6 +261,7 @@ class Power(torch.nn.Module):
         first = identity(**settings)
         patch.setenv("POWER", "0.500001")
         assert identity(**settings) != first == identity(earlier=first, **settings)
+        assert identity(earlier={"probe": {"output": [[1.0]]}}, **settings)["units"]
         patch.setenv("POWER", "0.501")
         assert not agree(identity(earlier=first, **settings)["probe"], first["probe"])
 

@@ -146,7 +146,9 @@ def probe(model: Model, layers: list[Layer]) -> dict[str, list[list[float]]]:
 
 
 def agree(probe: dict[str, Any], other: dict[str, Any], tolerance: float = ROUNDING) -> bool:
-    return list(probe) == list(other) and all(
+    """The `other` may be an earlier release's, which had other probes."""
+    shapes = [[(name, np.shape(rows)) for name, rows in each.items()] for each in (probe, other)]
+    return shapes[0] == shapes[1] and all(
         np.allclose(row, other_row, rtol=0, atol=tolerance * row[0])
         for name in probe
         for row, other_row in zip(probe[name], other[name], strict=True)
