@@ -92,5 +92,5 @@ def test_the_command_tells_its_version(capsys):
 
 def test_every_dependency_has_a_floor_and_the_snakefile_states_the_same():
     requirements = PROJECT["dependencies"] + PROJECT["optional-dependencies"]["zoo"]
-    floors = dict(requirement.split(">=") for requirement in requirements)
+    floors = dict(requirement.partition(",")[0].split(">=") for requirement in requirements)
     assert f'min_version("{floors["snakemake"]}")' in (ROOT / "Snakefile").read_text()
