@@ -29,7 +29,8 @@ def test_a_wheel_runs_the_workflow_in_any_folder(project, tmp_path):
     Path("striate.yaml").write_text(yaml.safe_dump(starter | project.config))
     arguments = ["run", "--cores", "2", "--config", "models=net", "reference=null"]
     assert "1  net" in subprocess.run([striate, *arguments], **run).stdout
-    assert str(packages) in next(Path(".snakemake/log").iterdir()).read_text()
+    where = "from striate.project import ROOT; print(ROOT)"
+    assert str(packages) in subprocess.run([tmp_path / "env/bin/python", "-c", where], **run).stdout
     project.config |= {"models": ["net"], "reference": None}
     project.assert_scores_are_current()
 

@@ -4,6 +4,7 @@ They take no locks, which some NFS and Lustre mounts refuse. None is needed, sin
 name only once it is whole and is never written again.
 """
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -42,6 +43,18 @@ def read(path: Path, holds: str) -> h5py.File:
     if file.attrs["format_version"] > FORMAT_VERSION:
         raise InputError(f"{path} was written by a later release. Upgrade Striate to read it.")
     return file
+
+
+def content_digest(path: Path, holds: str) -> str:
+    """Of the values in a file without groups. Its bytes differ between versions of HDF5."""
+    checksum = hashlib.sha256()
+    with read(path, holds) as file:
+        checksum.update(str(sorted((k, str(value)) for k, value in file.attrs.items())).encode())
+        for name, dataset in sorted(file.items()):
+            is_text = h5py.check_string_dtype(dataset.dtype)
+            checksum.update(f"{name} {dataset.shape} {dataset.dtype}".encode())
+            checksum.update(str(strings(dataset)).encode() if is_text else dataset[:].tobytes())
+    return checksum.hexdigest()
 
 
 def strings(dataset: h5py.Dataset) -> list[str]:

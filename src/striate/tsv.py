@@ -35,4 +35,6 @@ def read(path: str | Path) -> pd.DataFrame:
         keep_default_na=False,
         na_values=[""],
     )
-    return table.drop(columns="format_version").replace(f"^'{FORMULA}", r"\1", regex=True)
+    for name in table.columns[table.map(lambda cell: isinstance(cell, str)).any()]:
+        table[name] = table[name].str.replace(f"^'{FORMULA}", r"\1", regex=True)
+    return table.drop(columns="format_version")

@@ -55,6 +55,7 @@ rule responses:
         demo=[DEMO_ROOT] if study.kind == "demo" else [],
     output:
         BRAIN,
+        digest=BRAIN_DIGEST,
     log:
         f"{LOGS}/responses/{{roi}}/{{subject}}.log",
     benchmark:
@@ -78,7 +79,8 @@ rule rdms:
         ids=IDS,
         stimuli=ancient(STIMULI),
     output:
-        f"{ROI}/rdms.h5",
+        RDMS,
+        digest=RDMS_DIGEST,
     log:
         f"{LOGS}/rdms/{{roi}}.log",
     benchmark:

@@ -74,6 +74,9 @@ IDENTITY = "resources/weights/{model}.identity"
 ACTIVATIONS = f"{study.activations}/{{model}}.h5"
 ROI = f"{RESULTS}/{{roi}}"
 BRAIN = f"{ROI}/responses/{{subject}}.h5"
+RDMS = f"{ROI}/rdms.h5"
+BRAIN_DIGEST = f"resources/stimuli/{study.name}/{{roi}}/responses/{{subject}}.digest"
+RDMS_DIGEST = f"resources/stimuli/{study.name}/{{roi}}/rdms.digest"
 MODEL_SCORES = f"{ROI}/scores/{{model}}/{{family}}.tsv"
 EVIDENCE = f"{ROI}/scores/{{model}}/{{family}}.h5"
 EXTRACTION = f"{ROI}/scores/{{model}}/{{family}}.json"
@@ -123,9 +126,13 @@ def templates():
 
 
 def brain(wildcards):
+    """One ROI's files, and the digests of their values, which are what counts."""
+    names = {"roi": wildcards.roi, "subject": study.subjects}
     if study.kind == "rdms":
-        return {"responses": [], "rdms": [f"{RESULTS}/{wildcards.roi}/rdms.h5"]}
-    return {"responses": expand(BRAIN, roi=wildcards.roi, subject=study.subjects), "rdms": []}
+        rdms, digests = ([each.format(**names)] for each in (RDMS, RDMS_DIGEST))
+        return {"responses": [], "rdms": ancient(rdms), "digests": digests}
+    responses, digests = (expand(each, **names) for each in (BRAIN, BRAIN_DIGEST))
+    return {"responses": ancient(responses), "rdms": [], "digests": digests}
 
 
 def all_brain_data():

@@ -2,6 +2,8 @@ from pathlib import Path
 
 from striate.workflow.job import job, log, read_stimuli
 from striate.datasets import open_dataset
+from striate.files import write_text
+from striate.storage import content_digest
 from striate.workflow.study import Study
 
 with job(snakemake):
@@ -10,3 +12,4 @@ with job(snakemake):
     responses = dataset.responses(snakemake.wildcards.subject, snakemake.wildcards.roi, stimuli)
     log.info("%d voxels kept, %d dropped", len(responses.voxels), responses.dropped)
     responses.save(Path(snakemake.output[0]))
+    write_text(snakemake.output.digest, content_digest(Path(snakemake.output[0]), "responses"))
