@@ -13,6 +13,7 @@ from projects import NET, ROOT, STIMULI, Project
 from safetensors.torch import save_file
 
 from striate import tsv
+from striate.files import outdated
 
 BUILT = {"weights/net"}  # a user's function is called at every run, to see what it builds
 REPORT = {"summary/V1", "provenance"}
@@ -290,5 +291,7 @@ def test_any_sequence_of_edits_partial_runs_and_deletions_ends_as_from_scratch(p
 def assert_summaries_hold_the_scores_beside_them():
     for path in Path("results/lab").glob("*/scores.tsv"):
         for (model, metric), rows in tsv.read(path).groupby(["model", "metric"]):
-            own = tsv.read(path.with_suffix("") / model / f"{metric}.tsv")
-            np.testing.assert_allclose(rows["score"], own["score"], atol=1e-12)
+            own = path.with_suffix("") / model / f"{metric}.tsv"
+            assert not outdated(own).exists()
+            if own.exists():  # or the test has deleted it
+                np.testing.assert_allclose(rows["score"], tsv.read(own)["score"], atol=1e-12)

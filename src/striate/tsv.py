@@ -17,7 +17,7 @@ FORMULA = r"('*[=+\-@])"
 
 
 def write(path: str | Path, table: pd.DataFrame) -> None:
-    table = table.replace(f"^{FORMULA}", r"'\1", regex=True).assign(format_version=FORMAT_VERSION)
+    table = replaced(table, f"^{FORMULA}", r"'\1").assign(format_version=FORMAT_VERSION)
     write_text(path, table.to_csv(sep="\t", index=False, lineterminator="\n"))
 
 
@@ -35,6 +35,12 @@ def read(path: str | Path) -> pd.DataFrame:
         keep_default_na=False,
         na_values=[""],
     )
-    for name in table.columns[table.map(lambda cell: isinstance(cell, str)).any()]:
-        table[name] = table[name].str.replace(f"^'{FORMULA}", r"\1", regex=True)
-    return table.drop(columns="format_version")
+    return replaced(table.drop(columns="format_version"), f"^'{FORMULA}", r"\1")
+
+
+def replaced(table: pd.DataFrame, pattern: str, replacement: str) -> pd.DataFrame:
+    """In the columns with text only, since pandas before 3 would change the others' types."""
+    has_text = [name for name in table if any(isinstance(cell, str) for cell in table[name])]
+    return table.assign(
+        **{name: table[name].replace(pattern, replacement, regex=True) for name in has_text}
+    )
