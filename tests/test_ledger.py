@@ -129,6 +129,22 @@ def test_a_failure_costs_no_result_that_is_current_again_later(toy):
     assert not list(RESULTS.glob("*.outdated"))
 
 
+def test_deleting_one_output_of_a_job_that_is_left_out_outdates_no_other(toy):
+    RESULTS.mkdir()
+    paths = [RESULTS / "kept", RESULTS / "deleted"]
+    ledger, task = (
+        Ledger([RESULTS], Checksums()),
+        Task(RESULTS, "two", Origin(), [], [*map(str, paths)]),
+    )
+    ledger.add([task])
+    for path in paths:
+        path.write_text("1")
+    ledger.finish(task)
+    paths[1].unlink()
+    toy.run("brain")
+    assert paths[0].exists()
+
+
 def test_a_file_that_changes_under_a_job_leaves_no_record(toy):
     ledger, task = Ledger([RESULTS], Checksums()), toy.task("brain")
     ledger.add([task])

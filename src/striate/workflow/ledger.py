@@ -94,7 +94,7 @@ class Ledger:
         for task in set(everyone) - self.seen:
             self.seen.add(task)
             task.files = self.users_files(task)
-            if task.record and self.outputs_now(task) == task.record["outputs"]:
+            if task.record and self.has_recorded_outputs(task):
                 self.intact.add(task)
         self.checksums.save()
         # Whatever reads bulky outputs is forced too, since it cannot tell whether they changed.
@@ -170,6 +170,13 @@ class Ledger:
 
     def users_files(self, task: Task) -> dict[str, str | None]:
         return {str(path): self.checksums(path) for path in task.origin.files}
+
+    def has_recorded_outputs(self, task: Task) -> bool:
+        """Of a job that this run leaves out, the rest is still true if some were deleted."""
+        now, recorded = self.outputs_now(task), task.record["outputs"]
+        if task in self.tasks:
+            return now == recorded
+        return all(value in (None, recorded[path]) for path, value in now.items())
 
     def outputs_now(self, task: Task) -> dict[str, str | int | None]:
         measure = size if task.origin.bulky else self.checksums
