@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from striate import activation_file
-from striate.errors import InputError
-from striate.files import sha256, write_text
+from striate.files import require_unchanged, sha256, write_text
 from striate.models.features import open_features
 from striate.models.recipe import Recipe
 
@@ -53,5 +52,4 @@ def extract(
 ) -> None:
     """As a model's `extract`, whose settings do not apply."""
     copy(recipe, list(stimuli), path, description)
-    if sha256(Path(recipe.id).expanduser()) != identity["file"]:
-        raise InputError(f"{recipe.id} changed during the run. Run the same command again.")
+    require_unchanged(Path(recipe.id).expanduser(), identity["file"])

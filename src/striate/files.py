@@ -59,3 +59,8 @@ def read_record(path: str | Path) -> dict[str, Any]:
 def sha256(path: str | Path) -> str:
     with Path(path).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def require_unchanged(path: str | Path, checksum: str) -> None:
+    if sha256(path) != checksum:
+        raise InputError(f"{path} changed during the run. Run the same command again.")

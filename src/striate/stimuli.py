@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,11 +13,9 @@ from striate.errors import InputError
 from striate.files import sha256
 from striate.images import read_image
 from striate.metrics.folds import LEAST_IMAGES, split
+from striate.near_duplicates import Signature, near_duplicates, signatures
 from striate.progress import progress
 from striate.resampling import bootstrap, clusters, test_sets
-
-if TYPE_CHECKING:  # most jobs import this module, and need no SciPy
-    from striate.near_duplicates import Signature
 
 log = logging.getLogger(__name__)
 
@@ -54,8 +52,6 @@ def stimulus_groups(
     `images` come from `checked_images`. The groups are the same whether or not a metric
     `needs_folds`, so that no metric's result depends on which others are run.
     """
-    from striate.near_duplicates import signatures
-
     stimuli, paths = list(images), [Path(image["path"]) for image in images.values()]
     groups = dataset.groups(roi, stimuli) if hasattr(dataset, "groups") else None
     origin = "" if groups is None else "named"
@@ -72,7 +68,7 @@ def stimulus_groups(
 
 
 def refuse_identical_apart(
-    stimuli: Sequence[str], images: "Iterable[Signature]", groups: Sequence[str]
+    stimuli: Sequence[str], images: Iterable[Signature], groups: Sequence[str]
 ) -> None:
     first: dict[bytes, tuple[str, str]] = {}
     for stimulus, image, group in zip(stimuli, images, groups, strict=True):
@@ -87,19 +83,15 @@ def refuse_identical_apart(
 
 def found_groups(
     stimuli: Sequence[str],
-    images: "Iterable[Signature]",
+    images: Iterable[Signature],
     folds: int,
     seed: int,
     needs_folds: bool = True,
 ) -> tuple[list[str] | None, str]:
     """The groups of near duplicates, named after their first images, and what to tell the user."""
-    from striate.near_duplicates import near_duplicates
 
     def fills_folds(firsts: np.ndarray) -> bool:
-        try:
-            return bool(split(len(stimuli), folds, seed, [stimuli[k] for k in firsts]))
-        except InputError:
-            return False
+        return bool(seeded_folds(len(stimuli), [stimuli[k] for k in firsts], seed, folds))
 
     if needs_folds:
         split(len(stimuli), folds, seed)  # too few images are no matter of duplicates

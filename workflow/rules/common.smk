@@ -2,7 +2,6 @@ import os
 import sys
 import time
 from pathlib import Path
-from types import SimpleNamespace
 
 # A checkout and its jobs run its own library, whichever is installed.
 SOURCE = Path(str(workflow.current_basedir.get_path_or_uri(secret_free=True))).parents[1] / "src"
@@ -126,8 +125,12 @@ def templates():
 
 
 def brain(wildcards):
+    return brain_files(wildcards.roi)
+
+
+def brain_files(roi):
     """One ROI's files, and the digests of their values, which are what counts."""
-    names = {"roi": wildcards.roi, "subject": study.subjects}
+    names = {"roi": roi, "subject": study.subjects}
     if study.kind == "rdms":
         rdms, digests = ([each.format(**names)] for each in (RDMS, RDMS_DIGEST))
         return {"responses": [], "rdms": ancient(rdms), "digests": digests}
@@ -136,7 +139,7 @@ def brain(wildcards):
 
 
 def all_brain_data():
-    rois = (brain(SimpleNamespace(roi=roi)) for roi in study.rois)
+    rois = map(brain_files, study.rois)
     return [path for files in rois for path in files["responses"] + files["rdms"]]
 
 
@@ -211,7 +214,7 @@ def report_the_finished_models():
             options = ["--cores", str(workflow.resource_settings.local_cores or 1)]
             options += ["--workflow-profile", "none", *deployment()]
             target = "all" if is_target(REPORT) else "tables"
-            unfinished.finish(unfinished.without(config, failed), target, options)
+            unfinished.finish(unfinished.leaving_out(config, failed), target, options)
 
 
 def deployment():

@@ -3,8 +3,7 @@ from importlib import import_module
 from pathlib import Path
 
 from striate.workflow.job import job, read_stimuli
-from striate.errors import InputError
-from striate.files import read_record, sha256
+from striate.files import read_record, require_unchanged
 from striate.provenance import versions
 from striate.workflow.disk import require_room
 from striate.workflow.study import Study
@@ -26,5 +25,4 @@ with job(snakemake):
         **{name: config[name] for name in ("crop", "device", "batch_size")},
     )
     for image in read_record(snakemake.input.stimuli)["images"].values():
-        if sha256(image["path"]) != image["sha256"]:
-            raise InputError(f"{image['path']} changed during the run. Run the same command again.")
+        require_unchanged(image["path"], image["sha256"])

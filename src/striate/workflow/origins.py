@@ -9,26 +9,23 @@ from typing import Any
 from striate.datasets import DESCRIPTIVE, inputs
 from striate.files import sha256
 from striate.metrics import METRICS
+from striate.models.zoo import without
 from striate.project import ROOT
-from striate.provenance import versions
+from striate.provenance import COMPUTING, versions
 from striate.workflow.fingerprints import code
 from striate.workflow.ledger import Origin
 from striate.workflow.study import HAND_BUILT, Study
 
 # Keys of a data set that only choose among subjects and stimuli, or say where files are kept.
 BESIDE_THE_MATRIX = (*DESCRIPTIVE, "subjects", "intersect", "max_images", "accept_terms", "cache")
-# With a new version of one, the data are read and the models are built anew. Scores follow only
-# if those come out differently.
-PACKAGES = (
-    "torch torchvision timm open_clip_torch transformers plenoptic "
-    "numpy scipy scikit-learn pandas h5py nibabel pillow"
-)
 
 
 class Origins:
     def __init__(self, study: Study) -> None:
         self.study, self.config = study, study.config
-        self.versions = [versions(PACKAGES), sha256(ROOT / "envs/striate.yaml")]
+        # With a new version, the data are read and the models are built anew. Scores follow only
+        # if those come out differently.
+        self.versions = [versions(COMPUTING), sha256(ROOT / "envs/striate.yaml")]
         self.reader = "datasets.nsd" if study.kind == "demo" else f"datasets.{study.kind}"
 
     def stimuli(self) -> Origin:
@@ -110,10 +107,6 @@ class Origins:
 def comparisons(metrics: list[str]) -> list[str]:
     names = (METRICS[metric].comparison for metric in metrics)
     return [f"metrics.comparisons.{name}" for name in names if name]
-
-
-def without(entry: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
-    return {key: value for key, value in entry.items() if key not in keys}
 
 
 def texts(value: Any) -> Iterator[str]:

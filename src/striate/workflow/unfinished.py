@@ -10,6 +10,7 @@ from typing import Any
 import yaml
 
 from striate.files import write_text
+from striate.models.zoo import without
 from striate.project import ROOT
 from striate.workflow.fingerprints import digest
 
@@ -29,9 +30,9 @@ def received() -> dict[str, Any] | None:
     return yaml.safe_load(Path(path).read_bytes()) if path else None
 
 
-def without(config: Mapping[str, Any], failed: Mapping[str, str]) -> dict[str, Any]:
+def leaving_out(config: Mapping[str, Any], failed: Mapping[str, str]) -> dict[str, Any]:
     """`failed` has each failed model's error."""
-    zoo = {name: entry for name, entry in config["zoo"].items() if name not in failed}
+    zoo = without(config["zoo"], list(failed))
     reference = None if config["reference"] in failed else config["reference"]
     return {**config, "models": list(zoo), "zoo": zoo, "reference": reference, "failed": {**failed}}
 
