@@ -15,11 +15,11 @@ import numpy as np
 import pandas as pd
 import torch
 
-from striate.inference import Comparison
+from striate.inference.best_layer import ALPHA, summarize
+from striate.inference.comparisons import Comparison
 from striate.metrics import OF_THE_PAPER
 from striate.metrics.brain import Brain
-from striate.scoring import Scoring
-from striate.statistics import ALPHA, summarize
+from striate.metrics.scoring import Scoring
 
 DEPTHS = {"reference": 1, "shallow": 1, "middle": 4, "deep": 12}
 CAUSES, UNITS, VOXELS = 6, 40, 30

@@ -14,9 +14,9 @@ from pathlib import Path
 import torch
 from timing import best_time
 
-from striate.devices import full_precision
-from striate.models.chmax import Chmax
-from striate.scale.presets import PRESETS
+from striate.compute.devices import full_precision
+from striate.models.chmax.network import Chmax
+from striate.studies.scale.presets import PRESETS
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import literal_chmax as literal

@@ -15,10 +15,10 @@ import numpy as np
 import torch
 from timing import best_time
 
-from striate.devices import full_precision
-from striate.models.hmax import PROTOTYPES_IN_S2_LAYER, Hmax
-from striate.models.hmax_stages import S2_SIDE
-from striate.photographs import FOR_LEARNING, FOR_THE_DEMO, crops
+from striate.compute.devices import full_precision
+from striate.io.photographs import FOR_LEARNING, FOR_THE_DEMO, crops
+from striate.models.hmax.serre import PROTOTYPES_IN_S2_LAYER, Hmax
+from striate.models.hmax.stages import S2_SIDE
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import literal_hmax as literal

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from timing import best_time, peak_memory
 
-from striate.datasets.nsd import Nsd
+from striate.datasets.nsd.reader import NsdReader
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from bucket_server import serve
@@ -26,7 +26,7 @@ TARGETS = {"MB moved": 20, "seconds": 20, "MB of memory": 1000}
 
 def read(**keys):
     """The seconds taken, the process's peak memory in MB, and the responses."""
-    nsd = Nsd(**FULL, **keys)
+    nsd = NsdReader(**FULL, **keys)
     seconds, responses = best_time(
         lambda: nsd.responses("subj01", "V1", list(nsd.stimuli(["V1"]))), repeats=1
     )

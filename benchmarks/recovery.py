@@ -15,9 +15,9 @@ import pandas as pd
 import striate
 from striate.datasets.reliability import ceiling
 from striate.datasets.responses import average_repeats, usable_voxels, zscore
+from striate.io.photographs import FOR_THE_DEMO, crops
 from striate.metrics import OF_THE_PAPER, ceilings
-from striate.metrics.matrices import Matrix
-from striate.photographs import FOR_THE_DEMO, crops
+from striate.metrics.rsa.matrices import Matrix
 
 LAYERS = {
     "pixels": ["pixels"],

@@ -12,11 +12,11 @@ from functools import partial
 import torch
 from timing import best_time
 
-from striate import config
-from striate.devices import full_precision
-from striate.scale import presets
-from striate.scale.architectures import batches, build
-from striate.scale.training import Descent
+from striate.compute.devices import full_precision
+from striate.config import loading
+from striate.studies.scale import presets
+from striate.studies.scale.architectures import batches, build
+from striate.studies.scale.training import Descent
 
 RUNS = ("chmax", "enn", "vgg16_0.5-8", "resnet50_0.5-8", "hmax")
 
@@ -53,7 +53,7 @@ def main():
     parser.add_argument("--steps", type=int, default=20)
     parser.add_argument("--models", nargs="+", default=RUNS, choices=presets.MODELS)
     options = parser.parse_args()
-    scale = config.load({"scale": {"preset": options.preset}})["scale"]
+    scale = loading.load({"scale": {"preset": options.preset}})["scale"]
     digits, on_gpu = presets.digit_counts(scale), options.device.type == "cuda"
     print(f"{'':16}{'ms for a batch':>27}{'minutes in all':>27}")
     print(f"{'':16}" + f"{'training':>10}{'validation':>11}{'test':>6}" * 2)

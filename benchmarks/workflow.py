@@ -20,13 +20,13 @@ from metrics import VOXELS
 from timing import best_time
 from torch.utils.flop_counter import FlopCounterMode
 
-from striate import caching
-from striate.devices import full_precision
-from striate.files import read_record
-from striate.in_memory import recipe_of
+from striate.api.activations import recipe_of
+from striate.compute.devices import full_precision
+from striate.compute.products import inner_products
+from striate.extraction import networks
+from striate.io.files import read_record
+from striate.io.photographs import FOR_THE_DEMO, crops
 from striate.models import loading
-from striate.photographs import FOR_THE_DEMO, crops
-from striate.products import inner_products
 from striate.project import ROOT
 
 IMAGES, FOLDS = 515, 5
@@ -83,7 +83,7 @@ def extraction_rate(folder, stimuli, changes, device):
     recipe = recipe_of({"like": MODEL, **changes})
     weights, path = folder / f"resources/weights/{MODEL}.pt", folder / "again.h5"
     settings = {"crop": "none", "degrees": None, "device": device, "batch_size": 32}
-    extract = partial(caching.extract, recipe, weights, stimuli, path, {}, **settings)
+    extract = partial(networks.extract, recipe, weights, stimuli, path, {}, **settings)
     return IMAGES / best_time(extract, 1)[0]
 
 

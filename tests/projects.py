@@ -12,8 +12,8 @@ import yaml
 from PIL import Image
 
 import striate
-from striate import config as settings
-from striate import tsv
+from striate.config import loading as settings
+from striate.io import tsv
 
 ROOT = Path(__file__).parents[1]
 STIMULI = [f"im{number}" for number in range(1, 16)]

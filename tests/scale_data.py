@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from PIL import Image, ImageDraw, ImageFont
 
-from striate import config as settings
+from striate.config import loading as settings
 
 
 def config(**scale):

@@ -3,7 +3,7 @@ import pytest
 from nsd_copies import matrix, new
 from PIL import Image
 
-from striate.datasets.algonauts2023 import Algonauts2023
+from striate.datasets.algonauts2023 import AlgonautsReader
 from striate.errors import InputError
 
 SEEN = {"subj01": [13, 5, 70, 2950, 41, 8], "subj02": [2950, 99, 13, 8, 5]}  # by row
@@ -32,7 +32,7 @@ def root(tmp_path):
 
 @pytest.fixture
 def dataset(root):
-    return Algonauts2023(root=str(root), subjects=[1, 2])
+    return AlgonautsReader(root=str(root), subjects=[1, 2])
 
 
 @pytest.mark.parametrize("subject", SEEN)
@@ -54,7 +54,7 @@ def test_a_vertex_with_nan_is_dropped(root, dataset):
 
 
 def test_one_subject_gives_its_first_images(root, caplog):
-    dataset = Algonauts2023(root=root, subjects=["subj01"], max_images=4)
+    dataset = AlgonautsReader(root=root, subjects=["subj01"], max_images=4)
     images = dataset.stimuli(["V1"])
     assert list(images) == ["nsd-00005", "nsd-00008", "nsd-00013", "nsd-00041"]
     assert images["nsd-00041"].name == "train-0005_nsd-00041.png"
@@ -62,7 +62,7 @@ def test_one_subject_gives_its_first_images(root, caplog):
 
 
 def test_missing_subjects_are_named(root):
-    dataset = Algonauts2023(root=root)
+    dataset = AlgonautsReader(root=root)
     with pytest.raises(InputError, match=r"subj03, .*subj04.*`subjects`"):
         dataset.stimuli(["V1"])
 

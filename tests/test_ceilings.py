@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 from test_claims import described, scores_of
 
-from striate import results
 from striate.datasets.reliability import ceiling
 from striate.datasets.responses import average_repeats
+from striate.inference import summary as results
+from striate.inference.best_layer import summarize
 from striate.metrics import ceilings
-from striate.metrics.matrices import Matrix
-from striate.statistics import summarize
+from striate.metrics.rsa.matrices import Matrix
 
 
 def recorded(r, images=60, seed=0, common=0.0, lost=0.0, unit=1.0):

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from striate import results
-from striate.claims import claims
-from striate.evidence import Evidence
-from striate.inference import Comparison
+from striate.inference import summary as results
+from striate.inference.best_layer import summarize
+from striate.inference.comparisons import Comparison
+from striate.inference.evidence import Evidence
 from striate.metrics import METRICS
-from striate.ranking import ranking
-from striate.statistics import summarize
+from striate.report.ranking import ranking
+from striate.studies.mendki.claims import claims
 
 YEARS = {"hmax": 1999, "a": 2012, "b": 2018, "c": 2024}
 

@@ -2,12 +2,14 @@ from pathlib import Path
 
 import pytest
 
-from striate import InputError, config
+from striate import InputError
 from striate.cli import main
-from striate.datasets import inputs, nsd_layout
+from striate.config import loading
+from striate.config.study import Study
+from striate.datasets import inputs
+from striate.datasets.nsd import layout
 from striate.models import zoo
 from striate.project import ROOT
-from striate.workflow.study import Study
 
 NET = {"source": "timm", "id": "resnet18.a1_in1k"}
 LAB = {"kind": "folder", "images": "im", "responses": "{subject}.csv", "subjects": ["a"]}
@@ -63,7 +65,7 @@ def net(**keys):
 )
 def test_a_mistake_is_named_with_its_mend(user, message):
     with pytest.raises(InputError, match=message):
-        config.load(user)
+        loading.load(user)
 
 
 @pytest.mark.parametrize("name", ["../up", "a/b", "$(id)", "a;b", "a b", "-rf", "..", "a\n", "{x}"])
@@ -71,7 +73,7 @@ def test_no_name_can_leave_the_results_or_reach_a_shell(name):
     places = [{"zoo": {name: NET}}, {"rois": [name]}, {"datasets": {name: LAB}}]
     for user in [*places, lab(subjects=[name]), {"slurm": {"account": name}}]:
         with pytest.raises(InputError, match="A name has"):
-            config.load(user)
+            loading.load(user)
 
 
 def test_text_from_the_command_line_gets_its_types():
@@ -83,18 +85,18 @@ def test_text_from_the_command_line_gets_its_types():
         "datasets": {"nsd": {"accept_terms": "false", "min_ncsnr": "0.2", "subjects": ["1"]}},
         "zoo": {"net": NET | {"pretrained": "false", "args": {"drop": "false", "act": "relu"}}},
     }
-    loaded = config.load(user, user)
+    loaded = loading.load(user, user)
     assert (loaded["models"], loaded["reference"]) == (["pixels", "net"], None)
     assert loaded["keep_activations"] is loaded["datasets"]["nsd"]["accept_terms"] is False
     assert loaded["datasets"]["nsd"]["min_ncsnr"] == 0.2
     assert loaded["zoo"]["net"]["args"] == {"drop": False, "act": "relu"}
     assert Study(loaded).subjects == ["subj01"]
-    assert config.load(net(args={"version": "1_0"}))["zoo"]["net"]["args"] == {"version": "1_0"}
+    assert loading.load(net(args={"version": "1_0"}))["zoo"]["net"]["args"] == {"version": "1_0"}
 
 
 def test_an_entry_with_a_source_replaces_and_any_other_patches():
     own = {"resnet50": NET, "vone_alexnet": {"weights": "v.pt", "args": {"seed": 1}}}
-    loaded = config.load({"models": ["resnet50", "vone_alexnet_gaussian"], "zoo": own})
+    loaded = loading.load({"models": ["resnet50", "vone_alexnet_gaussian"], "zoo": own})
     assert loaded["zoo"]["resnet50"] == NET
     heir = loaded["zoo"]["vone_alexnet_gaussian"]
     assert heir["args"] == {"backend": "alexnet", "noise": "gaussian", "seed": 1}
@@ -103,7 +105,7 @@ def test_an_entry_with_a_source_replaces_and_any_other_patches():
 
 
 def test_an_untrained_twin_is_a_labelled_baseline():
-    twin = config.load({"zoo": {"t": {"like": "cornet_s", "pretrained": False}}, "models": "t"})
+    twin = loading.load({"zoo": {"t": {"like": "cornet_s", "pretrained": False}}, "models": "t"})
     entry = twin["zoo"]["t"]
     assert (entry["family"], entry["note"]) == ("baseline", "untrained")
     assert not {"top1", "weights"} & set(entry)
@@ -113,25 +115,28 @@ def test_a_series_has_a_model_for_each_step():
     Path("run [1]").mkdir()
     for name in ("10.pt", "002.pt", "last.pt", "3.pt.tmp"):
         Path("run [1]", name).touch()
-    loaded = config.load(net(weights="run [1]/{step}.pt"))
+    loaded = loading.load(net(weights="run [1]/{step}.pt"))
     assert loaded["models"] == ["net_step2", "net_step10"]
     assert loaded["zoo"]["net_step2"]["weights"] == "run [1]/002.pt"
     with pytest.raises(InputError, match="reference is a series"):
-        config.load(net(weights="run [1]/{step}.pt") | {"reference": "net", "models": "pixels"})
+        loading.load(net(weights="run [1]/{step}.pt") | {"reference": "net", "models": "pixels"})
     Path("run [1]/2.pt").touch()
     with pytest.raises(InputError, match="both step 2"):
-        config.load(net(weights="run [1]/{step}.pt"))
+        loading.load(net(weights="run [1]/{step}.pt"))
 
 
 def test_a_series_may_have_other_parts_that_vary():
     touch("epoch=0-step=40.ckpt", "epoch=11-step=480.ckpt")
-    assert config.load(net(weights="*-step={step}.ckpt"))["models"] == ["net_step40", "net_step480"]
+    assert loading.load(net(weights="*-step={step}.ckpt"))["models"] == [
+        "net_step40",
+        "net_step480",
+    ]
 
 
 def test_a_repeated_key_is_refused():
     Path("c.yaml").write_text("zoo:\n  a: {like: hmax}\nfolds: 3\nzoo:\n  b: {like: hmax}\n")
     with pytest.raises(InputError, match="`zoo` in line 1 and again in line 4"):
-        config.read(Path("c.yaml"))
+        loading.read(Path("c.yaml"))
 
 
 @pytest.mark.parametrize(
@@ -153,19 +158,19 @@ def test_the_built_in_zoo_is_complete_and_documented():
     documented = (ROOT / "docs/models.md").read_text()
     entries = zoo.entries({})
     for name in entries:
-        entry = config.model_entry(name, entries)
+        entry = loading.model_entry(name, entries)
         facts = {"family", "training"}
         facts |= {"year", "citation"} if entry["family"] != "baseline" else set()
         facts |= {"licence"} if "ImageNet" in entry["training"] else set()
         assert facts <= set(entry), name
         assert f"`{name}`" in documented
-    assert len(config.load(config.read(ROOT / "config/paper.yaml"))["models"]) == 31
+    assert len(loading.load(loading.read(ROOT / "config/paper.yaml"))["models"]) == 31
 
 
 def test_every_key_is_documented():
     pages = [ROOT / "config/README.md", *(ROOT / "docs").glob("*.md")]
     text = "".join(page.read_text() for page in pages)
-    schemas = [config.SCHEMA, *config.SCHEMA["$defs"].values()]
+    schemas = [loading.SCHEMA, *loading.SCHEMA["$defs"].values()]
     keys = {key for schema in schemas for key in schema.get("properties", {})}
     assert [key for key in keys if f"`{key}`" not in text] == []
 
@@ -185,9 +190,9 @@ def test_each_kind_lists_its_files_without_opening_them():
     assert inputs.response_files(entry, "b", "V2") == own[2:]
     assert inputs.image_files(entry) == [image]
 
-    session = nsd_layout.session_key("subj03", nsd_layout.BETA_VERSIONS[0], 1) + ".hdf5"
-    own = touch(nsd_layout.DESIGN, nsd_layout.roi_key("subj03"), session)
-    images = touch(nsd_layout.image_key("shared0001_nsd00002"))
+    session = layout.session_key("subj03", layout.BETA_VERSIONS[0], 1) + ".hdf5"
+    own = touch(layout.DESIGN, layout.roi_key("subj03"), session)
+    images = touch(layout.image_key("shared0001_nsd00002"))
     assert inputs.response_files({"kind": "nsd", "root": "."}, "subj03", "V1") == own
     assert inputs.image_files({"kind": "nsd", "root": "."}) == images
     assert inputs.response_files({"kind": "nsd"}, "subj03", "V1") == []
@@ -200,7 +205,7 @@ def test_each_kind_lists_its_files_without_opening_them():
 
 def test_the_command_lists_models_and_layers(capsys):
     main(["init"])
-    assert config.load(config.read(Path("striate.yaml"))) == config.load({})
+    assert loading.load(loading.read(Path("striate.yaml"))) == loading.load({})
     Path("striate.yaml").write_text("zoo: {mine: {like: resnet18, layers: [layer4.*]}}")
     main(["init"])
     main(["models"])
@@ -218,6 +223,6 @@ def test_the_command_lists_models_and_layers(capsys):
 def test_a_marker_for_missing_data_may_come_as_text(given, missing):
     entry = {"kind": "folder", "images": "a", "responses": "b", "subjects": ["c"], "missing": given}
     assert (
-        config.load({"dataset": "lab", "datasets": {"lab": entry}})["datasets"]["lab"]["missing"]
+        loading.load({"dataset": "lab", "datasets": {"lab": entry}})["datasets"]["lab"]["missing"]
         == missing
     )

@@ -7,8 +7,10 @@ from PIL import Image
 from scipy.io import loadmat
 from scipy.spatial.distance import pdist
 
-from striate.datasets import demo, demo_voxels, nsd_layout
-from striate.datasets.nsd import Nsd
+from striate.datasets.demo import cohort as demo
+from striate.datasets.demo import voxels
+from striate.datasets.nsd import layout
+from striate.datasets.nsd.reader import NsdReader
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +22,7 @@ def root(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def nsd(root):
-    return Nsd(root=root, sessions=demo.SESSIONS)
+    return NsdReader(root=root, sessions=demo.SESSIONS)
 
 
 @pytest.fixture(scope="module")
@@ -38,15 +40,18 @@ def test_the_cohort_is_small_and_in_both_formats(root, cohort):
 
 
 def test_only_some_shared_images_have_all_their_repeats(root, nsd):
-    images = nsd.stimuli(list(nsd_layout.ROIS))
+    images = nsd.stimuli(list(layout.ROIS))
     assert 110 <= len(images) <= 140
-    assert len(Nsd(root=root, sessions=demo.SESSIONS, subjects=[1, 2]).stimuli([])) == demo.SHARED
+    assert (
+        len(NsdReader(root=root, sessions=demo.SESSIONS, subjects=[1, 2]).stimuli([]))
+        == demo.SHARED
+    )
     with Image.open(next(iter(images.values()))) as image:
         assert (image.size, image.mode) == ((224, 224), "RGB")
 
 
 def test_the_design_counts_from_one(root):
-    design = loadmat(root / nsd_layout.DESIGN)
+    design = loadmat(root / layout.DESIGN)
     assert np.bincount(design["masterordering"][0]).tolist() == [0] + [3] * demo.IMAGES
     assert (design["subjectim"][:, : demo.SHARED] == design["sharedix"]).all()
 
@@ -69,19 +74,19 @@ def test_subjects_agree_in_part(cohort):
 
 def test_a_second_run_writes_the_same(root, nsd, tmp_path):
     demo.simulate(tmp_path)
-    again = Nsd(root=tmp_path, sessions=demo.SESSIONS)
+    again = NsdReader(root=tmp_path, sessions=demo.SESSIONS)
     np.testing.assert_equal(
         vars(matrix(again, "subj08", "hV4")), vars(matrix(nsd, "subj08", "hV4"))
     )
 
 
 def test_energy_peaks_at_a_gratings_frequency_orientation_and_place():
-    y, x = np.indices((224, 224)) * demo_voxels.DEGREES / 224
+    y, x = np.indices((224, 224)) * voxels.DEGREES / 224
     for f, o in np.ndindex(4, 4):
-        angle = demo_voxels.ORIENTATIONS[o]
-        phase = 2 * np.pi * demo_voxels.FREQUENCIES[f] * (x * np.cos(angle) + y * np.sin(angle))
+        angle = voxels.ORIENTATIONS[o]
+        phase = 2 * np.pi * voxels.FREQUENCIES[f] * (x * np.cos(angle) + y * np.sin(angle))
         grating = 127.5 + 100 * np.cos(phase) * (x > 4.2) * (y < 4.2)
-        energy = demo_voxels.gabor_energy([Image.fromarray(grating.astype(np.uint8))])
+        energy = voxels.gabor_energy([Image.fromarray(grating.astype(np.uint8))])
         *channel, row, column = np.unravel_index(energy.argmax(), (4, 4, 28, 28))
         assert channel == [f, o]
         assert row < 14 <= column

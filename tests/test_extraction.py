@@ -13,14 +13,14 @@ from torch._subclasses import FakeTensorMode
 
 import striate
 from striate import InputError
-from striate.extraction import running
-from striate.images import read_image
+from striate.extraction.running import running
+from striate.io.images import read_image
+from striate.io.photographs import FOR_THE_DEMO, crops
 from striate.models import loading
-from striate.models.default_layers import choose_layers
-from striate.models.layers import capture
+from striate.models.layers.defaults import choose_layers
+from striate.models.layers.tracing import capture
 from striate.models.preprocessing import Preprocessing
 from striate.models.recipe import Recipe
-from striate.photographs import FOR_THE_DEMO, crops
 
 VIEW = Preprocessing(size=8, resize=8)
 

@@ -12,8 +12,9 @@ import numpy as np
 import pytest
 from projects import NET, STIMULI
 
-from striate import InputError, tsv
-from striate.workflow.disk import require_room
+from striate import InputError
+from striate.extraction.disk import require_room
+from striate.io import tsv
 
 # Waits in its second batch, where the file of activations is half written.
 HANGING = """

@@ -17,10 +17,10 @@ from striate.figures.frontier import frontier, frontier_curve
 from striate.figures.rdms import rdms
 from striate.figures.series import series
 from striate.figures.style import save
+from striate.inference.best_layer import summarize
 from striate.models.gabor_pyramid import GaborPyramid
 from striate.models.steerable_pyramid import SteerablePyramid
-from striate.models.vonenet import VOneNet
-from striate.statistics import summarize
+from striate.models.vonenet.network import VOneNet
 
 pytestmark = pytest.mark.filterwarnings("error")
 

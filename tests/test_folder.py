@@ -11,9 +11,9 @@ import scipy.io
 import scipy.stats
 from PIL import Image
 
-from striate.datasets.arrays import read_array
-from striate.datasets.folder import Folder
+from striate.datasets.folder import FolderReader
 from striate.errors import InputError
+from striate.io.arrays import read_array
 
 STIMULI = [f"im{number}" for number in range(1, 13)]
 SHOWN = np.random.default_rng(0).permutation(STIMULI * 3).tolist()
@@ -34,7 +34,7 @@ def table(values=TRIALS, **labels):
 
 
 def folder(responses="{subject}.csv", subjects=("a",), **keys):
-    return Folder(images="images", responses=responses, subjects=list(subjects), **keys)
+    return FolderReader(images="images", responses=responses, subjects=list(subjects), **keys)
 
 
 def prepare(data):
@@ -226,7 +226,7 @@ def test_every_macaque_unit_is_kept(real_data):
         counts = np.load(path)["counts"]
         np.save("a.npy", np.concatenate(counts))
         keys = {"images": f"{root}/images", "responses": "a.npy", "subjects": ["a"]}
-        data = Folder(**keys, stimuli=ids * len(counts), missing=-1)
+        data = FolderReader(**keys, stimuli=ids * len(counts), missing=-1)
         found = data.responses("a", "V1", ids).responses
         np.testing.assert_allclose(found, np.ma.masked_less(counts, 0).mean(axis=0), rtol=1e-6)
         units += found.shape[1]
@@ -294,7 +294,9 @@ def test_importing_the_readers_loads_no_heavy_library():
 
 def test_miyawaki_equals_pandas(real_data):
     root = real_data / "miyawaki2008"
-    data = Folder(images=f"{root}/images", responses=f"{root}/{{subject}}.csv", subjects=["sub-01"])
+    data = FolderReader(
+        images=f"{root}/images", responses=f"{root}/{{subject}}.csv", subjects=["sub-01"]
+    )
     responses = data.responses("sub-01", "V1", list(data.stimuli(["V1"])))
     expected = pd.read_csv(root / "sub-01.csv").groupby("stimulus").mean()
     assert responses.stimuli == list(expected.index)

@@ -7,9 +7,11 @@ import h5py
 import pandas as pd
 import pytest
 
-from striate import InputError, evidence, tsv
+from striate import InputError
 from striate.datasets.responses import Responses
-from striate.stored_scores import score_file
+from striate.inference import evidence
+from striate.io import tsv
+from striate.workflow.stored_scores import score_file
 
 FIRST = Path(__file__).parent / "golden/format1"
 

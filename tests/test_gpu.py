@@ -8,10 +8,11 @@ import pytest
 import torch
 
 import striate
-from striate.metrics import METRICS, blocks, rdm
+from striate.io.photographs import FOR_THE_DEMO, crops
+from striate.metrics import METRICS, blocks
 from striate.metrics.brain import Brain
-from striate.photographs import FOR_THE_DEMO, crops
-from striate.scoring import Scoring
+from striate.metrics.rsa import rdm
+from striate.metrics.scoring import Scoring
 
 DEVICES = ("cpu", "cuda")
 HAND_BUILT = ["hmax", "hmax_1999", "hmax_brainscore", "gabor_pyramid", "neocognitron"]

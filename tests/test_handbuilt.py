@@ -15,10 +15,10 @@ from torch._subclasses import FakeTensorMode
 from torch.testing import assert_close
 
 from striate.errors import InputError
+from striate.io.photographs import FOR_LEARNING, FOR_THE_DEMO, crops
 from striate.models.gabor_pyramid import GaborPyramid
 from striate.models.neocognitron import Neocognitron, SLayer
 from striate.models.steerable_pyramid import SteerablePyramid
-from striate.photographs import FOR_LEARNING, FOR_THE_DEMO, crops
 
 SIZES = {"gabor": 128, "steerable": 256, "neocognitron": 128}
 

@@ -12,15 +12,15 @@ from torch._subclasses import FakeTensorMode
 from torch.nn import functional as F
 from torch.testing import assert_close
 
-from striate.devices import full_precision
+from striate.compute.devices import full_precision
 from striate.errors import InputError
-from striate.extraction import capture
-from striate.models.default_layers import choose_layers
-from striate.models.hmax import Hmax
-from striate.models.hmax_1999 import Hmax1999
-from striate.models.hmax_brainscore import HmaxBrainScore
+from striate.extraction.running import capture
+from striate.io.photographs import FOR_LEARNING, FOR_THE_DEMO, crops
+from striate.models.hmax.brainscore import HmaxBrainScore
+from striate.models.hmax.riesenhuber import Hmax1999
+from striate.models.hmax.serre import Hmax
+from striate.models.layers.defaults import choose_layers
 from striate.models.preprocessing import IMAGENET_MEAN, IMAGENET_STD
-from striate.photographs import FOR_LEARNING, FOR_THE_DEMO, crops
 
 SERRE = ["hmax", "brainscore"]
 ALL = [*SERRE, "hmax_1999"]

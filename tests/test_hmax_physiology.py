@@ -8,10 +8,10 @@ import torch
 from test_hmax import full_s1, layers, photographs
 
 from striate.errors import InputError
-from striate.models.hmax import Hmax
-from striate.models.hmax_1999 import Hmax1999
-from striate.models.hmax_brainscore import HmaxBrainScore
-from striate.photographs import FOR_LEARNING
+from striate.io.photographs import FOR_LEARNING
+from striate.models.hmax.brainscore import HmaxBrainScore
+from striate.models.hmax.riesenhuber import Hmax1999
+from striate.models.hmax.serre import Hmax
 
 WAVELENGTHS = {Hmax: 8.5, HmaxBrainScore: 8.5, Hmax1999: 21}  # that suit each model's band 2
 NORMALS = {"—": (1, 0), "/": (1, 1), "|": (0, 1), "\\": (1, -1)}  # (down, right), in channel order

@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 
 from striate.errors import InputError
-from striate.images import image_files, list_images, read_image
+from striate.io.images import image_files, list_images, read_image
 
 RGB = np.random.default_rng(0).integers(256, size=(4, 6, 3), dtype=np.uint8)
 GREY = RGB[..., 0]

@@ -12,8 +12,8 @@ import torch
 from projects import NET, ROOT, STIMULI, Project
 from safetensors.torch import save_file
 
-from striate import tsv
-from striate.files import outdated
+from striate.io import tsv
+from striate.io.files import outdated
 
 BUILT = {"weights/net"}  # a user's function is called at every run, to see what it builds
 REPORT = {"summary/V1", "provenance"}

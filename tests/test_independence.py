@@ -11,8 +11,9 @@ from test_extraction import VIEW, Function, assert_rows, batch, folder  # noqa: 
 from torch import nn
 
 import striate
-from striate import InputError, caching
-from striate.extraction import running
+from striate import InputError
+from striate.extraction import networks
+from striate.extraction.running import running
 from striate.models import loading
 from striate.models.preprocessing import Preprocessing
 from striate.models.recipe import Recipe
@@ -73,7 +74,7 @@ def test_a_layer_that_depends_on_the_batch_is_refused_by_name(folder, step, batc
 def test_the_workflow_refuses_it_before_any_image_is_read(tmp_path):
     recipe = Recipe(source="python", id="test_independence:mixing_network", size=16)
     with pytest.raises(InputError, match=r"Layer '2' .* rest of its batch"):
-        caching.prepare(recipe, tmp_path / "prepared.pt")
+        networks.prepare(recipe, tmp_path / "prepared.pt")
 
 
 @pytest.mark.parametrize("magnify", [torch.clone, lambda x: (1000 * x).floor() % 2])

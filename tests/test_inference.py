@@ -21,13 +21,13 @@ from sklearn.linear_model import Ridge, RidgeCV
 from test_metrics import study
 
 import striate
-from striate import resampling
-from striate.datasets.rdms import Rdms
-from striate.inference import Comparison, Estimate
-from striate.metrics import METRICS, Metric, ceilings, rsa
+from striate.datasets.rdms.reader import RdmReader
+from striate.inference.comparisons import Comparison, Estimate
+from striate.metrics import METRICS, Metric, ceilings, test_sets
 from striate.metrics.brain import Brain
-from striate.metrics.matrices import Matrix
-from striate.scoring import Scoring
+from striate.metrics.rsa import scorer
+from striate.metrics.rsa.matrices import Matrix
+from striate.metrics.scoring import Scoring
 
 pytestmark = pytest.mark.filterwarnings("ignore:Noise ceiling for tau")
 THEIR_NAMES = {"rsa": "kendall", "rsa_tau_a": "tau-a", "rsa_spearman": "spearman"}
@@ -44,8 +44,10 @@ def result_of(metric, x, responses, **settings):
 @pytest.mark.parametrize("metric", THEIR_NAMES)
 def test_resampled_rdms_with_ties_score_as_in_rsatoolbox(metric):
     a, b = (np.random.default_rng(seed).integers(0, 12, 66) * 1.0 for seed in (0, 1))
-    counts = resampling.bootstrap(np.arange(12), 0, draws=70)
-    found = rsa.comparison(metric).resampled(Matrix(squareform(a)), Matrix(squareform(b)), counts)
+    counts = test_sets.bootstrap(np.arange(12), 0, draws=70)
+    found = scorer.comparison(metric).resampled(
+        Matrix(squareform(a)), Matrix(squareform(b)), counts
+    )
     for row, score in zip(counts, found, strict=True):
         drawn = (RDMs(x).subsample_pattern("index", np.repeat(range(12), row)) for x in (a, b))
         assert score == pytest.approx(compare(*drawn, THEIR_NAMES[metric]).item(), abs=1e-12)
@@ -68,10 +70,8 @@ def assert_as_rsatoolbox(rdms, layers, monkeypatch, draws):
     scoring = Scoring(brain_of(rdms=rdms), ["rsa"], draws)
     evidence = {name: scoring({"only": x})[1]["rsa"] for name, x in layers.items()}
     ours = Comparison(evidence, 42, 0.1).difference(*([name] for name in layers))
-    subjects = resampling.bootstrap(np.arange(data.n_rdm), [42, 1], draws)[1:]
-    samples = zip(
-        subjects, resampling.bootstrap(np.arange(data.n_cond), 42, draws)[1:], strict=True
-    )
+    subjects = test_sets.bootstrap(np.arange(data.n_rdm), [42, 1], draws)[1:]
+    samples = zip(subjects, test_sets.bootstrap(np.arange(data.n_cond), 42, draws)[1:], strict=True)
 
     def sample(data, **descriptors):
         who, what = (np.repeat(np.arange(len(row)), row) for row in next(samples))
@@ -96,7 +96,7 @@ def test_ceilings_and_fixed_layer_intervals_equal_rsatoolbox(monkeypatch):
 @pytest.mark.parametrize("roi", ["EVC", "IT"])
 def test_they_do_so_on_fifteen_real_subjects(roi, real_data, monkeypatch):
     folder = real_data / "algonauts92"
-    data = Rdms(
+    data = RdmReader(
         images=str(folder / "images"), rdms=str(folder / "target_fmri.mat"), key="{roi}_RDMs"
     )
     rdms = data.read(roi, list(data.stimuli([roi])))
@@ -111,7 +111,7 @@ def test_they_do_so_on_fifteen_real_subjects(roi, real_data, monkeypatch):
 def test_a_layers_merit_does_not_depend_on_the_scored_images(metric):
     x, responses = study(images=50, units=90)
     brain = brain_of(responses)
-    sets = brain.test_folds if METRICS[metric].has_folds else resampling.test_sets(50, None, 42)
+    sets = brain.test_folds if METRICS[metric].has_folds else test_sets.test_sets(50, None, 42)
     before = result_of(metric, x, responses, equal_units=30).held_out
     if metric == "rsa_centered":  # the units' means are those of all images
         x[sets[2]] = x[sets[2][::-1]]
@@ -182,18 +182,18 @@ def test_first_order_draws_follow_the_weighted_score(metric):
 
 def test_groups_are_drawn_and_tested_whole():
     groups = [f"g{image % 7}" for image in range(30)]
-    cluster = resampling.clusters(30, groups)
-    for row in resampling.bootstrap(cluster, 0, draws=5):
+    cluster = test_sets.clusters(30, groups)
+    for row in test_sets.bootstrap(cluster, 0, draws=5):
         assert (row[:7][cluster] == row).all() and row[:7].sum() == 7
-    for images in resampling.test_sets(30, groups, 0):
+    for images in test_sets.test_sets(30, groups, 0):
         assert np.isin(cluster, cluster[images]).sum() == len(images)
 
 
 @pytest.mark.parametrize("images", [15, 515, 1500])
 def test_sets_cover_each_image_four_times_and_stay_small(images):
-    sets = resampling.test_sets(images, None, 0)
+    sets = test_sets.test_sets(images, None, 0)
     assert set(np.bincount(np.concatenate(sets))) == {4}
-    assert max(map(len, sets)) <= 0.4 * resampling.MOST_AT_ONCE
+    assert max(map(len, sets)) <= 0.4 * test_sets.MOST_AT_ONCE
 
 
 @pytest.mark.parametrize(
@@ -255,7 +255,7 @@ def test_so_it_is_with_too_few_folds_to_choose_a_layer():
 @pytest.mark.parametrize("images", [17, 700])
 def test_every_pair_of_images_belongs_to_one_set(images):
     times = np.zeros((images, images), int)
-    for own, kept in resampling.own_pairs(np.arange(images) // 2, 0):
+    for own, kept in test_sets.own_pairs(np.arange(images) // 2, 0):
         times[np.ix_(own, own)] += kept
     assert (times == 1).all()
 
@@ -322,7 +322,7 @@ def test_the_docs_new_metric_gets_scores_intervals_and_a_ceiling(monkeypatch):
     x, responses = study(images=20)
     table, evidence = Scoring(brain_of(responses), [name], draws=3)({"x": x})
     data = RDMs(np.array([literal.rdm(y.astype(float)) for y in responses.values()]))
-    drawn = np.repeat(range(20), resampling.bootstrap(np.arange(20), 42, 3)[1])
+    drawn = np.repeat(range(20), test_sets.bootstrap(np.arange(20), 42, 3)[1])
     model = RDMs(literal.rdm(x.astype(float)))
     np.testing.assert_allclose(table.score, compare(model, data, "corr")[0], atol=1e-5)
     expected = compare(*(each.subsample_pattern("index", drawn) for each in (model, data)), "corr")

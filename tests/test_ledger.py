@@ -6,18 +6,20 @@ import shutil
 from pathlib import Path
 
 import pytest
+import striate.identity
 import torch
 from projects import NET, ROOT
 
-import striate.identity
-from striate import InputError, caching, config
-from striate.identity import agree
+from striate import InputError
+from striate.config import loading
+from striate.config.study import Study
+from striate.extraction import networks
+from striate.extraction.identity import agree
 from striate.models.recipe import Recipe
 from striate.workflow import checksums, fingerprints
 from striate.workflow.checksums import Checksums
 from striate.workflow.ledger import Ledger, Origin, Task
 from striate.workflow.origins import Origins
-from striate.workflow.study import Study
 
 RESULTS = Path("results")
 # Each job's inputs, in an order in which they can run. `layers` is bulky, and `model` volatile.
@@ -229,7 +231,7 @@ def test_an_unknown_module_is_an_error(library):
 def test_a_misspelt_model_of_striates_is_named_at_the_start():
     zoo = {"mine": {"source": "striate", "id": "hmx:Hmax"}}
     with pytest.raises(InputError, match=r"'mine'.*no model 'hmx:Hmax'"):
-        Study(config.load({"models": ["mine"], "zoo": zoo})).check()
+        Study(loading.load({"models": ["mine"], "zoo": zoo})).check()
 
 
 def test_the_code_of_metrics_and_readers_is_no_part_of_a_networks_activations():
@@ -250,7 +252,9 @@ def without_the_tests_own_modules(monkeypatch):
 
 
 def identity(name="net.pt", earlier=None, **changes):
-    return caching.prepare(Recipe.of(NET | {"weights": name} | changes), Path("out.pt"), earlier)[1]
+    return networks.prepare(Recipe.of(NET | {"weights": name} | changes), Path("out.pt"), earlier)[
+        1
+    ]
 
 
 def test_an_identity_follows_one_weight_and_not_the_name_of_its_file(project):
@@ -307,7 +311,7 @@ def test_a_model_that_changes_before_its_extraction_is_refused(project, change):
         Path("net.py").write_text(Path("net.py").read_text().replace("ReLU", "ELU"))
     settings = {"crop": "none", "degrees": None, "device": "cpu", "batch_size": 2}
     with pytest.raises(InputError, match="not the model that it was when the run began"):
-        caching.extract(
+        networks.extract(
             Recipe.of(NET), Path("out.pt"), stimuli, Path("out.h5"), {}, identity=first, **settings
         )
 
@@ -320,7 +324,7 @@ def test_of_a_series_only_the_first_step_is_built_at_every_run(project):
         "run": NET | {"weights": "ck{step}.pt"},
         "local": {"source": "transformers", "id": "hub"},
     }
-    study = Study(config.load({"models": ["run", "local", "resnet18"], "zoo": zoo}))
+    study = Study(loading.load({"models": ["run", "local", "resnet18"], "zoo": zoo}))
     origins = Origins(study)
     assert [x for x in study.models if origins.weights(x).volatile] == ["run_step1", "local"]
     assert origins.first_step("run_step2") == ["run_step1"]

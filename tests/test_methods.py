@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from striate import config
-from striate.metrics.kernel_ridge import ALPHAS
-from striate.models import hmax, hmax_stages, loading
+from striate.config import loading as config
+from striate.config.study import Study
+from striate.metrics.ridge.kernel import ALPHAS
+from striate.models import loading
+from striate.models.hmax import serre, stages
 from striate.models.preprocessing import Preprocessing
 from striate.report import methods as wording
 from striate.report.captions import captions
-from striate.workflow.study import Study
 
 ELSEWHERE = {"elsewhere": {"source": "features", "id": "f.npz"}}
 TESTS = ("difference", "p_equivalence", "p")
@@ -79,10 +80,10 @@ def test_pooled_stages_are_named_if_they_were_scored():
     both = study(["hmax", "hmax_1999"])
     assert "averaged to" not in paragraph(both, {"c1": 9})
     text = paragraph(both, {"s1": 9, "s2": 9})
-    s1, s2 = hmax_stages.S1_SIDE, hmax_stages.S2_SIDE
+    s1, s2 = stages.S1_SIDE, stages.S2_SIDE
     assert f"s1 of hmax and hmax_1999 was averaged to {s1} × {s1} places;" in text
     assert f"s2 of hmax_1999 was averaged to {s2} × {s2} places;" in text
-    assert f"{hmax.PROTOTYPES_IN_S2_LAYER} of each size's {hmax.PROTOTYPES_PER_SIZE}" in text
+    assert f"{serre.PROTOTYPES_IN_S2_LAYER} of each size's {serre.PROTOTYPES_PER_SIZE}" in text
 
 
 def test_intervals_and_tests_are_described_only_for_the_metrics_that_have_them():

@@ -11,11 +11,14 @@ from scipy.stats import kendalltau
 from torch._subclasses.fake_tensor import FakeTensorMode
 
 import striate
-from striate.metrics import METRICS, OF_THE_PAPER, argmax, blocks, pairs, rdm, ridge, sides
+from striate.metrics import METRICS, OF_THE_PAPER, blocks
 from striate.metrics.brain import Brain
 from striate.metrics.comparisons import tau_b
-from striate.metrics.kernel_ridge import KernelRidge
-from striate.metrics.matrices import Matrix
+from striate.metrics.matching import argmax, pairs, sides
+from striate.metrics.ridge import scorer
+from striate.metrics.ridge.kernel import KernelRidge
+from striate.metrics.rsa import rdm
+from striate.metrics.rsa.matrices import Matrix
 
 pytestmark = pytest.mark.filterwarnings("ignore:RSA is missing")
 
@@ -135,7 +138,7 @@ def test_scores_on_a_gpu(kind):
 def test_work_on_a_block_stays_on_its_device():
     _, responses = study()
     brain = Brain(responses=responses, device=torch.device("cpu"))
-    regression = ridge.Scorer(brain, ["ridge"])
+    regression = scorer.Scorer(brain, ["ridge"])
     with FakeTensorMode():
         block = torch.empty(62, 100, device="cuda")
         side = sides.Side(block, brain.test_folds, ~np.eye(5, dtype=bool))

@@ -9,10 +9,8 @@ from test_inference import brain_of
 from test_metrics import study
 
 import striate
-from striate import evidence, results, tsv
-from striate.claims import claims
+from striate.datasets.rdms.stored import load_rdms
 from striate.datasets.responses import average_repeats
-from striate.datasets.stored_rdms import load_rdms
 from striate.figures.accuracy import accuracy
 from striate.figures.agreement import agreement
 from striate.figures.bars import bars
@@ -20,12 +18,16 @@ from striate.figures.depth import depth
 from striate.figures.frontier import frontier
 from striate.figures.rdms import rdms
 from striate.figures.series import series
-from striate.inference import Comparison
+from striate.inference import evidence
+from striate.inference import summary as results
+from striate.inference.best_layer import summarize
+from striate.inference.comparisons import Comparison
+from striate.io import tsv
 from striate.metrics import METRICS
-from striate.ranking import ranking
-from striate.scoring import Scoring
-from striate.statistics import summarize
-from striate.stored_ceilings import ceilings_of_files
+from striate.metrics.scoring import Scoring
+from striate.report.ranking import ranking
+from striate.studies.mendki.claims import claims
+from striate.workflow.stored_ceilings import ceilings_of_files
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore:RSA is missing")
 X, _ = study(images=30, units=120)

@@ -9,12 +9,12 @@ from PIL import Image, ImageEnhance
 from scipy.sparse.csgraph import connected_components
 
 import striate
-from striate import near_duplicates
+from striate.datasets import near_duplicates
 from striate.errors import InputError
-from striate.images import list_images
+from striate.io.images import list_images
+from striate.io.photographs import FOR_LEARNING, FOR_THE_DEMO, crops
 from striate.metrics.folds import split
-from striate.photographs import FOR_LEARNING, FOR_THE_DEMO, crops
-from striate.stimuli import stimulus_groups
+from striate.metrics.groups import stimulus_groups
 
 Y, X = np.mgrid[:64, :64] / 64 - 0.5
 

@@ -20,8 +20,8 @@ from nsd_copies import (
 )
 from scipy.io import loadmat
 
-from striate.datasets.nsd import Nsd
-from striate.datasets.nsd_files import read_betas
+from striate.datasets.nsd.files import read_betas
+from striate.datasets.nsd.reader import NsdReader
 from striate.errors import InputError
 
 SUFFIXES = (".nii.gz", ".hdf5")
@@ -82,7 +82,7 @@ def literal_responses(root, subject, sessions, labels, stimuli):
     [("V1", (1, 2)), ("V2", (3, 4)), ("V3", (5, 6)), ("hV4", (7,)), ("V1d", (2,))],
 )
 def test_responses_equal_the_literal_version(roots, suffix, subject, sessions, roi, labels):
-    found = matrix(Nsd(root=str(roots[suffix]), **SMALL), subject, roi)
+    found = matrix(NsdReader(root=str(roots[suffix]), **SMALL), subject, roi)
     expected = literal_responses(roots[".nii.gz"], subject, sessions, labels, found.stimuli)
     assert [tuple(voxel) for voxel in found.voxels] == list(expected)
     np.testing.assert_allclose(found.responses.T, list(expected.values()), atol=1e-6)
@@ -93,7 +93,7 @@ def test_responses_equal_the_literal_version(roots, suffix, subject, sessions, r
 
 def test_both_formats_give_exactly_the_same(roots):
     for subject in SHAPES:
-        assert_same(*(matrix(Nsd(root=root, **SMALL), subject) for root in roots.values()))
+        assert_same(*(matrix(NsdReader(root=root, **SMALL), subject) for root in roots.values()))
 
 
 def test_the_shared_images_follow_the_subjects_and_their_sessions(roots):
@@ -101,15 +101,15 @@ def test_the_shared_images_follow_the_subjects_and_their_sessions(roots):
     trials = literal_trials(root, "subj03", 3)
     thrice = sorted(name for name in trials if len(trials[name]) == 3)
     assert 0 < len(thrice) < 30
-    images = Nsd(root=root, **SMALL).stimuli(["V1"])
+    images = NsdReader(root=root, **SMALL).stimuli(["V1"])
     assert list(images.items()) == [(name, root / IMAGES / f"{name}.png") for name in thrice]
-    assert len(Nsd(root=root, **SMALL | {"subjects": [1]}).stimuli(["V1"])) == 30
+    assert len(NsdReader(root=root, **SMALL | {"subjects": [1]}).stimuli(["V1"])) == 30
 
 
 def test_a_voxel_invalid_in_one_session_is_averaged_over_the_others(roots):
     trials = literal_trials(roots[".hdf5"], "subj01", 4)
     stimuli = [name for name in trials if {session for session, _ in trials[name]} != {2}]
-    found = Nsd(root=roots[".hdf5"], **SMALL).responses("subj01", "V1", stimuli)
+    found = NsdReader(root=roots[".hdf5"], **SMALL).responses("subj01", "V1", stimuli)
     assert found.voxels[1].tolist() == [0, 0, 1]
     assert np.isnan(found.trials[:, 1]).any()
     expected = literal_responses(roots[".nii.gz"], "subj01", 4, (1, 2), stimuli)
@@ -118,8 +118,8 @@ def test_a_voxel_invalid_in_one_session_is_averaged_over_the_others(roots):
 
 
 def test_min_ncsnr_drops_and_counts_voxels(roots):
-    every = matrix(Nsd(root=roots[".hdf5"], **SMALL))
-    best = matrix(Nsd(root=roots[".hdf5"], min_ncsnr=0.5, **SMALL))
+    every = matrix(NsdReader(root=roots[".hdf5"], **SMALL))
+    best = matrix(NsdReader(root=roots[".hdf5"], min_ncsnr=0.5, **SMALL))
     assert np.isnan(every.ncsnr[0])
     kept = every.ncsnr >= 0.5
     np.testing.assert_array_equal(best.responses, every.responses[:, kept])
@@ -129,16 +129,16 @@ def test_min_ncsnr_drops_and_counts_voxels(roots):
 def test_only_sessions_that_show_the_stimuli_are_read(copy):
     root = copy()
     (root / BETAS.format("subj01") / "betas_session04.hdf5").unlink()
-    assert len(matrix(Nsd(root=root, **SMALL)).voxels) > 0
+    assert len(matrix(NsdReader(root=root, **SMALL)).voxels) > 0
 
 
 def test_the_beta_version_is_chosen(copy):
     root = copy()
-    before = matrix(Nsd(root=root, **SMALL))
+    before = matrix(NsdReader(root=root, **SMALL))
     for subject in SHAPES:
         folder = root / BETAS.format(subject)
         folder.rename(folder.with_name("betas_fithrf"))
-    assert_same(matrix(Nsd(root=root, betas="betas_fithrf", **SMALL)), before)
+    assert_same(matrix(NsdReader(root=root, betas="betas_fithrf", **SMALL)), before)
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
@@ -155,12 +155,12 @@ def test_a_session_is_never_held_whole(tmp_path, suffix):
 
 
 def test_subjects_go_by_name_or_number(tmp_path):
-    assert Nsd(root=tmp_path, subjects=[7, "2", "subj01"]).subject_names == [
+    assert NsdReader(root=tmp_path, subjects=[7, "2", "subj01"]).subject_names == [
         "subj07",
         "subj02",
         "subj01",
     ]
-    assert len(Nsd(root=tmp_path).subject_names) == 8
+    assert len(NsdReader(root=tmp_path).subject_names) == 8
 
 
 @pytest.mark.parametrize(
@@ -182,11 +182,11 @@ def test_subjects_go_by_name_or_number(tmp_path):
 )
 def test_bad_keys_are_refused(roots, keys, roi, message):
     with pytest.raises(InputError, match=message):
-        Nsd(**SMALL | {"root": roots[".hdf5"]} | keys).stimuli([roi])
+        NsdReader(**SMALL | {"root": roots[".hdf5"]} | keys).stimuli([roi])
 
 
 def test_unknown_stimuli_and_subjects_are_refused(roots):
-    nsd = Nsd(root=roots[".hdf5"], **SMALL)
+    nsd = NsdReader(root=roots[".hdf5"], **SMALL)
     with pytest.raises(InputError, match="did not see cat"):
         nsd.responses("subj01", "V1", [*nsd.stimuli([]), "cat"])
     with pytest.raises(InputError, match="not among `subjects`"):
@@ -195,11 +195,11 @@ def test_unknown_stimuli_and_subjects_are_refused(roots):
 
 def test_missing_files_are_listed_together(copy):
     root = copy()
-    image = next(iter(Nsd(root=root, **SMALL).stimuli([]).values()))
+    image = next(iter(NsdReader(root=root, **SMALL).stimuli([]).values()))
     for path in (image, root / f"{SESSION}.hdf5", root / ROI.format("subj03")):
         path.unlink()
     with pytest.raises(InputError, match=f"lacks {SESSION}.*{ROI.format('subj03')}.*{image.name}"):
-        Nsd(root=root, **SMALL).stimuli(["V1"])
+        NsdReader(root=root, **SMALL).stimuli(["V1"])
 
 
 @pytest.mark.parametrize(
@@ -219,7 +219,7 @@ def test_files_that_do_not_fit_are_refused_at_once(copy, key, values, message):
     root = copy(".nii.gz")
     save_nifti(root / key, values)
     with pytest.raises(InputError, match=message):
-        Nsd(root=root, **SMALL).stimuli(["V1"])
+        NsdReader(root=root, **SMALL).stimuli(["V1"])
 
 
 @pytest.mark.parametrize("share", [0, 0.001, 0.5, 0.9999])
@@ -229,7 +229,7 @@ def test_a_short_file_is_refused(copy, key, share):
     data = (root / key).read_bytes()
     (root / key).write_bytes(data[: int(share * len(data))])
     with pytest.raises(InputError, match=f"{key} cannot be read"):
-        matrix(Nsd(root=root, **SMALL))
+        matrix(NsdReader(root=root, **SMALL))
 
 
 def test_one_flipped_bit_in_a_nifti_session_is_noticed(copy):
@@ -239,11 +239,11 @@ def test_one_flipped_bit_in_a_nifti_session_is_noticed(copy):
     data[5000] ^= 1
     path.write_bytes(data)
     with pytest.raises(InputError, match="CRC"):
-        matrix(Nsd(root=root, **SMALL))
+        matrix(NsdReader(root=root, **SMALL))
 
 
 def test_a_session_of_zeros_is_refused(copy):
     root = copy()
     save_hdf5(root / f"{SESSION}.hdf5", np.zeros((5, 4, 3, 750), dtype=np.int16))
     with pytest.raises(InputError, match="holds no data"):
-        matrix(Nsd(root=root, **SMALL))
+        matrix(NsdReader(root=root, **SMALL))

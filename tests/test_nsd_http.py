@@ -24,10 +24,10 @@ from nsd_copies import (
     write_small,
 )
 
-from striate.datasets import web
-from striate.datasets.nsd import Nsd
-from striate.datasets.nsd_bucket import Bucket
+from striate.datasets.nsd.bucket import Bucket
+from striate.datasets.nsd.reader import NsdReader
 from striate.errors import InputError
+from striate.io import http
 
 FIRST, SECOND = (f"{BETAS.format('subj01')}/betas_session0{number}.hdf5" for number in (1, 2))
 
@@ -35,7 +35,7 @@ FIRST, SECOND = (f"{BETAS.format('subj01')}/betas_session0{number}.hdf5" for num
 @pytest.fixture(autouse=True)
 def quick_retries(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(web, "FIRST_WAIT", 0.0001)
+    monkeypatch.setattr(http, "FIRST_WAIT", 0.0001)
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +45,7 @@ def original(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def expected(tmp_path_factory):
-    return matrix(Nsd(root=write_small(tmp_path_factory.mktemp("nsd"), ".nii.gz"), **SMALL))
+    return matrix(NsdReader(root=write_small(tmp_path_factory.mktemp("nsd"), ".nii.gz"), **SMALL))
 
 
 @pytest.fixture
@@ -60,7 +60,7 @@ def nsd(server, tmp_path):
 
 
 def remote(server, folder, **keys):
-    return Nsd(root=server.url, accept_terms=True, cache=folder / "cache", **SMALL | keys)
+    return NsdReader(root=server.url, accept_terms=True, cache=folder / "cache", **SMALL | keys)
 
 
 def test_the_result_equals_the_local_one(server, nsd, expected):
@@ -74,7 +74,7 @@ def test_the_result_equals_the_local_one(server, nsd, expected):
 
 @pytest.mark.parametrize("keys", [{}, {"accept_terms": "false"}])
 def test_nothing_is_fetched_until_the_terms_are_accepted(server, tmp_path, keys):
-    nsd = Nsd(root=server.url, cache=tmp_path / "cache", **SMALL | keys)
+    nsd = NsdReader(root=server.url, cache=tmp_path / "cache", **SMALL | keys)
     for call in (lambda: nsd.stimuli(["V1"]), lambda: nsd.responses("subj01", "V1", [])):
         with pytest.raises(InputError, match=r"naturalscenesdataset\.org"):
             call()
@@ -99,14 +99,14 @@ def test_the_cache_tells_apart_subjects_rois_versions_and_addresses(server, nsd,
     other = write_small(tmp_path / "other", ".hdf5", seed=1)
     for subject in SMALL["subjects"]:
         for roi in ("V1", "V2"):
-            local = Nsd(root=server.folder, **SMALL)
+            local = NsdReader(root=server.folder, **SMALL)
             assert_same(matrix(nsd, subject, roi), matrix(local, subject, roi))
         folder = BETAS.format(subject)
         shutil.copytree(other / folder, (server.folder / folder).with_name("betas_fithrf"))
-    local = Nsd(root=server.folder, betas="betas_fithrf", **SMALL)
+    local = NsdReader(root=server.folder, betas="betas_fithrf", **SMALL)
     assert_same(matrix(remote(server, tmp_path, betas="betas_fithrf")), matrix(local))
     with serve(other) as second:
-        assert_same(matrix(remote(second, tmp_path)), matrix(Nsd(root=other, **SMALL)))
+        assert_same(matrix(remote(second, tmp_path)), matrix(NsdReader(root=other, **SMALL)))
 
 
 @pytest.mark.parametrize("fault", [503, 429, "cut", "drop"])
@@ -122,7 +122,7 @@ def test_passing_faults_change_nothing(server, nsd, expected, fault):
 
 
 def test_a_silent_server_is_asked_again(server, nsd, expected, monkeypatch):
-    monkeypatch.setattr(web, "TIMEOUT", 0.3)
+    monkeypatch.setattr(http, "TIMEOUT", 0.3)
     faults = iter(["stall"])
     server.fault = lambda key, start: next(faults, None)
     assert_same(matrix(nsd), expected)
@@ -162,7 +162,7 @@ def test_a_killed_run_resumes(server, nsd, expected):
     server.fault = hold
     keys = SMALL | {"root": nsd.root, "accept_terms": True, "cache": str(nsd.cache)}
     code = (
-        f"from striate.datasets.nsd import Nsd; nsd = Nsd(**{keys}); "
+        f"from striate.datasets.nsd import NsdReader; nsd = NsdReader(**{keys}); "
         "nsd.responses('subj01', 'V1', list(nsd.stimuli(['V1'])))"
     )
     with subprocess.Popen([sys.executable, "-c", code]) as run:
@@ -209,7 +209,7 @@ def test_a_chunk_lost_from_the_index_is_not_taken_for_an_invalid_voxel(server, n
     with h5py.File(path, "w") as file:
         dataset = file.create_dataset("betas", betas.shape, "i2", chunks=(750, 1, 1, 1))
         dataset[..., 1:] = betas[..., 1:]
-    for dataset in (nsd, Nsd(root=server.folder, **SMALL)):
+    for dataset in (nsd, NsdReader(root=server.folder, **SMALL)):
         with pytest.raises(InputError, match=f"{SECOND} cannot be read"):
             matrix(dataset)
 

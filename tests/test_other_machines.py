@@ -14,7 +14,8 @@ import numba
 import numpy as np
 import pytest
 
-from striate import InputError, cli, storage
+from striate import InputError, cli
+from striate.io import hdf5
 from striate.project import PACKAGE, ROOT
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
@@ -38,7 +39,7 @@ def test_kernels_compile_where_neither_the_package_nor_home_can_be_written(tmp_p
 
 @pytest.fixture
 def stored(tmp_path):
-    with storage.create(tmp_path / "stored.h5", "tests", ["a"]) as file:
+    with hdf5.create(tmp_path / "stored.h5", "tests", ["a"]) as file:
         file["values"] = [1.0, 2.0]
     return tmp_path / "stored.h5"
 
@@ -70,11 +71,11 @@ def test_hdf5_files_open_where_no_lock_can_be_had(stored, tmp_path):
 def test_only_a_damaged_file_is_to_be_deleted(stored, tmp_path):
     for path, holds in (tmp_path, "tests"), (tmp_path / "absent.h5", "tests"), (stored, "other"):
         with pytest.raises(InputError) as error:
-            storage.read(path, holds)
+            hdf5.read(path, holds)
         assert "Delete" not in str(error.value)
     (tmp_path / "cut.h5").write_bytes(stored.read_bytes()[:-10])
     with pytest.raises(InputError, match="Delete it"):
-        storage.read(tmp_path / "cut.h5", "tests")
+        hdf5.read(tmp_path / "cut.h5", "tests")
 
 
 def test_snakemake_starts_without_which(tmp_path):

@@ -2,11 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from striate import config
-from striate.datasets import nsd_layout
+from striate.config import loading
+from striate.datasets.nsd import layout
 from striate.datasets.reliability import explainable
 from striate.datasets.responses import average_repeats
-from striate.replication import ALEXNET, COUNTS, replication
+from striate.studies.mendki.replication import ALEXNET, COUNTS, replication
 
 
 def test_the_ceiling_from_repeats_is_that_from_the_true_ncsnr():
@@ -23,13 +23,13 @@ def test_the_ceiling_from_repeats_is_that_from_the_true_ncsnr():
 
 
 def test_a_replication_pairs_subjects_by_name_and_names_the_settings_that_differ():
-    data = pd.DataFrame({"subject": nsd_layout.SUBJECTS, **COUNTS})[::-1]
+    data = pd.DataFrame({"subject": layout.SUBJECTS, **COUNTS})[::-1]
     layers = {"features.1": np.zeros(8), "features.2": np.add(ALEXNET["rsa"], 0.01)}
     scores = pd.DataFrame(
-        {"subject": nsd_layout.SUBJECTS, "metric": "rsa", "layer": layer, "score": values}
+        {"subject": layout.SUBJECTS, "metric": "rsa", "layer": layer, "score": values}
         for layer, values in layers.items()
     ).explode(["subject", "score"])[::-1]
-    settings = config.load(
+    settings = loading.load(
         {
             "dataset": "nsd",
             "models": ["alexnet"],

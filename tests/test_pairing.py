@@ -12,9 +12,10 @@ import torch
 from PIL import Image
 
 import striate
-from striate import known_images
+from striate.api import known_images
+from striate.datasets.stimuli import checked_images
 from striate.metrics import METRICS as ALL_METRICS
-from striate.stimuli import checked_images, stimulus_groups
+from striate.metrics.groups import stimulus_groups
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from striate.devices import full_precision
+from striate.compute.devices import full_precision
 
 backends = torch.backends
 NEWER = [backends.cudnn.conv, backends.cuda.matmul, backends.mkldnn.conv, backends.mkldnn.matmul]

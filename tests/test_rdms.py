@@ -9,8 +9,8 @@ from rsatoolbox.data import Dataset
 from rsatoolbox.rdm import RDMs, calc_rdm
 from scipy.spatial.distance import pdist, squareform
 
-from striate.datasets.rdms import Rdms
-from striate.datasets.stored_rdms import load_rdms, save_rdms
+from striate.datasets.rdms.reader import RdmReader
+from striate.datasets.rdms.stored import load_rdms, save_rdms
 from striate.errors import InputError
 
 STIMULI = ["im1", "im2", "im3", "im10", "im11", "im20"]
@@ -34,7 +34,7 @@ def read(array, **keys):
 
 
 def read_file(name, **keys):
-    data = Rdms(images="images", rdms=name, **keys)
+    data = RdmReader(images="images", rdms=name, **keys)
     return data.read("V1", list(data.stimuli(["V1"])))
 
 
@@ -264,12 +264,12 @@ def test_each_subject_may_have_a_file_and_an_order():
         scipy.io.savemat(f"{subject}.mat", {"V1": rdm[::step, ::step], "V2": 2 * rdm})
         Path(f"{subject}.txt").write_text("\n".join(STIMULI[::step]))
     keys = {"rdms": "{subject}.mat", "key": "{roi}", "stimuli": "{subject}.txt"}
-    data = Rdms(images="images", subjects=["a", "b"], **keys)
+    data = RdmReader(images="images", subjects=["a", "b"], **keys)
     np.testing.assert_equal(data.read("V1", STIMULI), {"a": SQUARE[0], "b": SQUARE[1]})
     with pytest.raises(InputError, match=r"no key 'V4'.*V1, V2"):
         data.stimuli(["V1", "V4"])
     with pytest.raises(InputError, match="List the `subjects`"):
-        Rdms(images="images", **keys)
+        RdmReader(images="images", **keys)
 
 
 @pytest.mark.parametrize(
@@ -294,7 +294,7 @@ def test_a_faulty_rdm_is_refused(array, keys, cause):
 
 def test_several_rois_need_rdms_of_their_own():
     with pytest.raises(InputError, match=r"Put \{roi\}"):
-        Rdms(images="images", rdms="rdms.npy").stimuli(["V1", "V2"])
+        RdmReader(images="images", rdms="rdms.npy").stimuli(["V1", "V2"])
 
 
 def test_saved_rdms_come_back_in_order():
@@ -307,7 +307,7 @@ def test_saved_rdms_come_back_in_order():
 
 def test_algonauts_equals_the_raw_file(real_data):
     root = real_data / "algonauts92"
-    data = Rdms(images=f"{root}/images", rdms=f"{root}/target_fmri.mat", key="{roi}_RDMs")
+    data = RdmReader(images=f"{root}/images", rdms=f"{root}/target_fmri.mat", key="{roi}_RDMs")
     stimuli = list(data.stimuli(["EVC", "IT"]))
     assert stimuli == [f"image_{number:02}" for number in range(1, 93)]
     with h5py.File(root / "target_fmri.mat") as file:

@@ -13,7 +13,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 from projects import STIMULI, Project
 
-from striate import tsv
+from striate.io import tsv
 from striate.report.page import without_secrets
 
 NOTE = "<img src=x onerror=alert(1)> *made* `up`_"

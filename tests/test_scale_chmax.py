@@ -10,8 +10,8 @@ from torch import nn
 from torch.testing import assert_close
 
 import striate
-from striate.models.chmax import Chmax, selected_band
-from striate.scale.digits import render
+from striate.models.chmax.network import Chmax, selected_band
+from striate.studies.scale.digits import render
 
 SMALL = {"sizes": (3, 4), "channels": 6, "grid": 7}
 

@@ -8,10 +8,10 @@ from matplotlib.text import Text
 from sklearn.metrics import roc_auc_score
 
 from striate import InputError
-from striate.scale import evaluation, figures, oneshot, tables
-from striate.scale.captions import FIGURES, captions
-from striate.scale.claims import Results, claims
-from striate.scale.presets import CONTROL, LETTER_SIZES, MODELS, SCALES
+from striate.studies.scale import evaluation, figures, oneshot, tables
+from striate.studies.scale.captions import FIGURES, captions
+from striate.studies.scale.claims import Results, claims
+from striate.studies.scale.presets import CONTROL, LETTER_SIZES, MODELS, SCALES
 
 OCTAVES = np.log2(SCALES) - 1
 

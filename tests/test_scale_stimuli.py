@@ -18,9 +18,9 @@ from torch.testing import assert_close
 from torchvision.datasets import MNIST
 
 from striate import InputError
-from striate.scale import letters, mnist
-from striate.scale.digits import render, render_each
-from striate.scale.presets import PRESETS, SCALES
+from striate.studies.scale import letters, mnist
+from striate.studies.scale.digits import render, render_each
+from striate.studies.scale.presets import PRESETS, SCALES
 
 COUNTS = {"train": 40, "validation": 10, "test": 4}
 

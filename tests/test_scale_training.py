@@ -15,10 +15,11 @@ from torch.nn import functional as F
 from torch.testing import assert_close
 
 from striate import InputError
-from striate.models import hmax, resampling
-from striate.scale import digits, evaluation, networks, presets, stored, training
-from striate.scale.architectures import batches, build
-from striate.scale.bypass import BypassHmax
+from striate.models.chmax import zooming
+from striate.models.hmax import serre
+from striate.studies.scale import digits, evaluation, networks, presets, stored, training
+from striate.studies.scale.architectures import batches, build
+from striate.studies.scale.bypass import BypassHmax
 
 CPU = torch.device("cpu")
 BY_DESCENT = ["chmax", "enn", "vgg16_1-4", "resnet50_0.5-8"]
@@ -69,7 +70,7 @@ def test_hmax_equals_its_literal_form():
     network.imprint(images[:1])
     s1 = []
     for scale in range(16):
-        filters = hmax.gabors(scale)
+        filters = serre.gabors(scale)
         filters = filters - filters.mean((1, 2), keepdim=True)
         filters = (filters / filters.norm(dim=(1, 2), keepdim=True)).float()[:, None]
         norms = F.conv2d(images**2, torch.ones_like(filters[:1]), padding="same").sqrt()
@@ -168,7 +169,7 @@ def test_a_damaged_checkpoint_is_named(tmp_path):
 
 @pytest.mark.parametrize("run", BY_DESCENT)
 def test_the_papers_networks_and_their_digits_stay_on_the_gpu(run, monkeypatch):
-    for module, name in ((resampling, "resizing"), (digits, "resizing"), (digits, "blurring")):
+    for module, name in ((zooming, "resizing"), (digits, "resizing"), (digits, "blurring")):
         monkeypatch.setattr(module, name, getattr(module, name).__wrapped__)  # cache no fakes
     with torch.device("meta"):
         network = build(setup(run, "paper"))

@@ -7,9 +7,9 @@ import numpy as np
 import scale_data
 from scale_data import write_letters, write_mnist
 
-from striate import tsv
+from striate.io import tsv
 from striate.report.scale import OUTDATED
-from striate.scale.captions import captions
+from striate.studies.scale.captions import captions
 
 RESULTS = Path("results/scale/tiny")
 MODELS = ["chmax", "resnet50_1-4"]

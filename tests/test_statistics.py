@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from striate.errors import InputError
-from striate.statistics import stars, summarize
+from striate.inference.best_layer import stars, summarize
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -5,11 +5,11 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from striate.datasets import tables
 from striate.datasets.missing import with_nan
-from striate.datasets.pairing import pair
 from striate.datasets.trials import read_response_table, read_trial_list
 from striate.errors import InputError
+from striate.io.stimulus_ids import pair
+from striate.io.tables import rows as tables
 
 KNOWN = ["007", "big cat", "café", "dog"]
 IDS = KNOWN * 4

@@ -12,8 +12,8 @@ from test_metrics import study
 
 from striate.datasets.reliability import ceiling
 from striate.metrics import METRICS, ceilings
-from striate.metrics.matrices import Matrix
-from striate.scoring import Scoring
+from striate.metrics.rsa.matrices import Matrix
+from striate.metrics.scoring import Scoring
 
 UNITS = st.floats(-30, 30).map(lambda exponent: 10**exponent)
 OF_RDMS = [name for name, metric in METRICS.items() if not metric.needs_voxels]

@@ -14,8 +14,8 @@ from torch.testing import assert_close
 from striate.errors import InputError
 from striate.models import checkpoints
 from striate.models.cornet import CornetS, RecurrentArea
-from striate.models.vone_block import VOneBlock, gabor_kernels, sample_tuning
-from striate.models.vonenet import VOneNet
+from striate.models.vonenet.block import VOneBlock, gabor_kernels, sample_tuning
+from striate.models.vonenet.network import VOneNet
 
 # How to build each network, and how many layers it gives by default.
 NETWORKS = {

@@ -15,8 +15,9 @@ from projects import NET, STIMULI
 from safetensors.torch import save_file
 
 import striate
-from striate import InputError, caching, copying
-from striate.in_memory import recipe_of
+from striate import InputError
+from striate.api.activations import recipe_of
+from striate.extraction import features, networks
 from striate.models import checkpoints, loading
 from striate.models.recipe import Recipe
 
@@ -108,8 +109,8 @@ def test_of_a_training_scripts_checkpoint_only_the_weights_are_kept(monkeypatch,
     monkeypatch.setattr(checkpoints, "download", lambda url: Path("run.pt"))
     recipe = recipe_of(NET | {"weights": "http://localhost/run.pt", "state_key": "state_dict"})
     torch.testing.assert_close(loading.obtain(recipe)[1], state("state_dict.module.visual."))
-    caching.prepare(recipe, Path("prepared.pt"))
-    restored = caching.restore(recipe, Path("prepared.pt"))
+    networks.prepare(recipe, Path("prepared.pt"))
+    restored = networks.restore(recipe, Path("prepared.pt"))
     torch.testing.assert_close(restored.module.state_dict(), state())
 
 
@@ -127,13 +128,13 @@ def test_a_vonenets_settings_are_kept_with_its_weights():
 @pytest.mark.parametrize("error", [OSError(errno.ESTALE, "Stale file handle"), MemoryError()])
 def test_only_damaged_weights_are_called_damaged(monkeypatch, error):
     recipe, prepared = recipe_of(NET), Path("prepared.pt")
-    caching.prepare(recipe, prepared)
+    networks.prepare(recipe, prepared)
     Path("cut.pt").write_bytes(prepared.read_bytes()[:-100])
     with pytest.raises(InputError, match=r"cut\.pt is damaged\. Delete it"):
-        caching.restore(recipe, Path("cut.pt"))
+        networks.restore(recipe, Path("cut.pt"))
     monkeypatch.setattr(torch, "load", Mock(side_effect=error))
     with pytest.raises(type(error)):
-        caching.restore(recipe, prepared)
+        networks.restore(recipe, prepared)
 
 
 def test_an_untrained_twin_follows_its_seed():
@@ -180,7 +181,7 @@ IDS = ["unscored", *(f"stimuli/{stimulus}.png" for stimulus in STIMULI[::-1])]
 
 
 def copied(path, **keys):
-    copying.copy(Recipe(source="features", id=path, **keys), STIMULI, Path("out.h5"), {})
+    features.copy(Recipe(source="features", id=path, **keys), STIMULI, Path("out.h5"), {})
     with h5py.File("out.h5") as file:
         return {name: layer[:] for name, layer in file["layers"].items()}
 

@@ -12,8 +12,8 @@ from bucket_server import serve
 from projects import NET, STIMULI
 
 import striate
-from striate.datasets import demo
-from striate.files import sha256
+from striate.datasets.demo import cohort
+from striate.io.files import sha256
 
 ALL_METRICS = ["rsa", "match_units", "match_voxels", "ridge"]
 
@@ -79,7 +79,7 @@ def test_a_series_and_features_from_elsewhere(project):
 
 
 def test_after_fetch_a_run_on_nsd_needs_no_network(project, tmp_path):
-    demo.simulate(tmp_path / "bucket")
+    cohort.simulate(tmp_path / "bucket")
     project.env["TORCH_HOME"] = str(tmp_path / "torch")
     (tmp_path / "bucket/net.pt").write_bytes(Path("net.pt").read_bytes())
     project.config |= {"dataset": "nsd", "models": ["alexnet"], "reference": None}
@@ -87,7 +87,7 @@ def test_after_fetch_a_run_on_nsd_needs_no_network(project, tmp_path):
         nsd = {
             "root": server.url,
             "subjects": [2, 4],
-            "sessions": demo.SESSIONS,
+            "sessions": cohort.SESSIONS,
             "note": "simulated",
         }
         project.config["datasets"] = {"nsd": nsd}

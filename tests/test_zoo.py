@@ -7,7 +7,8 @@ import pytest
 import torch
 from checkpoints import random_checkpoint
 
-from striate import config, tsv
+from striate.config import loading as config
+from striate.io import tsv
 from striate.models import loading, zoo
 from striate.models.recipe import Recipe
 

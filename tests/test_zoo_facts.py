@@ -2,14 +2,14 @@
 
 import pytest
 
-from striate import config
+from striate.config import loading
 from striate.models import zoo
 
 FACTS = {"year", "family", "training", "top1", "citation", "licence", "note"}
 
 
 def facts(name, **own):
-    return FACTS & set(config.model_entry(name, zoo.entries(own)))
+    return FACTS & set(loading.model_entry(name, zoo.entries(own)))
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from striate.api import score
+    from striate.api.activations import activations
+    from striate.api.scores import score
     from striate.errors import InputError
-    from striate.images import list_images
-    from striate.in_memory import activations
+    from striate.io.images import list_images
 
 __all__ = ["InputError", "activations", "list_images", "score"]
 
@@ -18,9 +18,9 @@ os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")
 
 _MODULE_OF = {
     "InputError": "errors",
-    "activations": "in_memory",
-    "list_images": "images",
-    "score": "api",
+    "activations": "api.activations",
+    "list_images": "io.images",
+    "score": "api.scores",
 }
 
 

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from importlib import metadata
 from pathlib import Path
 
-from striate import listing
 from striate.errors import InputError
 from striate.project import FOLDER_CONFIG, PACKAGE, ROOT
+from striate.report import listing
 
 STARTERS = {
     FOLDER_CONFIG: "config/config.yaml",
@@ -51,7 +51,7 @@ def parser() -> argparse.ArgumentParser:
 
 
 def run(arguments: Sequence[str]) -> None:
-    from striate import config
+    from striate.config import loading
 
     # Snakemake reads these before the workflow starts, and would not say where one is wrong.
     files = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
@@ -59,7 +59,7 @@ def run(arguments: Sequence[str]) -> None:
     for path in files.parse_known_args(arguments)[0].configfile:
         if not path.is_file():
             raise InputError(f"There is no config file {path}. Targets go before --configfile.")
-        config.read(path)
+        loading.read(path)
     snakemake = [sys.executable, "-m", "snakemake", "--snakefile", str(ROOT / "Snakefile")]
     # Last, so that the system's own programs win. Jobs inherit it, on nodes that may lack them.
     os.environ["PATH"] = os.pathsep.join([*os.get_exec_path(), str(PACKAGE / "fallbacks")])

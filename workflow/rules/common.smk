@@ -13,18 +13,18 @@ if (SOURCE / "striate").is_dir():
 
 from snakemake.utils import update_config
 
-from striate import config as settings
-from striate.datasets import DEMO_ROOT
+from striate.config import loading as settings
+from striate.datasets.kinds import DEMO_ROOT
 from striate.errors import InputError
-from striate.files import sha256
+from striate.io.files import sha256
 from striate.project import FOLDER_CONFIG, PACKAGE
 from striate.report.captions import OF_A_ROI, as_rst, captions, figures
-from striate.scale.plan import Plan
+from striate.workflow.scale import Plan
 from striate.workflow import sizing, unfinished
 from striate.workflow.job import messages
 from striate.workflow.ledger import Origin
 from striate.workflow.origins import Origins
-from striate.workflow.study import DESCRIPTION, HAND_BUILT, Study
+from striate.config.study import DESCRIPTION, HAND_BUILT, Study
 
 STARTED = time.time()
 

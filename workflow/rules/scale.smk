@@ -1,4 +1,4 @@
-from striate.scale.captions import captions as scale_captions
+from striate.studies.scale.captions import captions as scale_captions
 
 SCALE_CAPTIONS = scale_captions(config)
 SCALE_TESTS = f"{scale.results}/models/{{model}}.test.json"

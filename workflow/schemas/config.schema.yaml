@@ -20,7 +20,7 @@ $defs:
   stimuli: &stimuli { type: [string, array], items: { type: [string, integer] } }
 
   # The entry of `datasets` that is in use, by its kind.
-  any_kind: &any_kind { kind: *text, degrees: *positive, note: *text }
+  any_kind: &any_kind { kind: *text, degrees: *positive, note: *text, unit_name: *name }
   demo:
     type: object
     additionalProperties: false
@@ -53,7 +53,15 @@ $defs:
       responses: *text
       subjects: *subjects
       key: *text
+      axes: { type: array, items: { enum: [trial, stimulus, repeat, unit, time] }, uniqueItems: true }
+      window: { type: array, items: { type: number }, minItems: 2, maxItems: 2 }
       mask: *text
+      labels:
+        type: object
+        additionalProperties: { type: array, items: { type: [integer, string] }, minItems: 1 }
+      voxels: *text
+      zscore: { type: boolean }
+      min_reliability: { type: number, minimum: -1, maximum: 1 }
       stimuli: *stimuli
       intersect: { type: boolean }
       missing: &missing { type: [number, array], items: { type: number } }
@@ -68,6 +76,7 @@ $defs:
       key: *text
       subjects: *subjects
       stimuli: *stimuli
+      intersect: { type: boolean }
       measure: { enum: [dissimilarity, similarity] }
       missing: *missing
 

@@ -1,9 +1,9 @@
 from pathlib import Path
 
 from striate.workflow.job import job
-from striate import tsv
-from striate.stored_ceilings import ceilings_of_files
-from striate.workflow.study import Study
+from striate.config.study import Study
+from striate.io import tsv
+from striate.workflow.stored_ceilings import ceilings_of_files
 
 with job(snakemake):
     study, mean_rdm = Study(snakemake.config), next(map(Path, snakemake.output.mean_rdm), None)

@@ -3,10 +3,10 @@ from importlib import import_module
 from pathlib import Path
 
 from striate.workflow.job import job, read_stimuli
-from striate.files import read_record, require_unchanged
-from striate.provenance import versions
-from striate.workflow.disk import require_room
-from striate.workflow.study import Study
+from striate.config.study import Study
+from striate.extraction.disk import require_room
+from striate.io.files import read_record, require_unchanged
+from striate.io.provenance import versions
 
 os.environ["HF_HUB_OFFLINE"] = "1"  # before any import reads it: a node may have no network
 

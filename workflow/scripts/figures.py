@@ -1,9 +1,9 @@
 from pathlib import Path
 
 from striate.workflow.job import files, job
-from striate.figures.of_roi import draw
+from striate.config.study import Study
 from striate.figures.style import save
-from striate.workflow.study import Study
+from striate.workflow.of_roi import draw
 
 with job(snakemake):
     title = Study(snakemake.config).title(snakemake.wildcards.roi)

@@ -1,10 +1,10 @@
 from pathlib import Path
 
 from striate.workflow.job import job
-from striate.caching import restore
+from striate.config.study import Study
+from striate.extraction.networks import restore
 from striate.figures.filters import filters
 from striate.figures.style import save
-from striate.workflow.study import Study
 
 with job(snakemake):
     study, fields = Study(snakemake.config), {}

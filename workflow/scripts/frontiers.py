@@ -1,10 +1,10 @@
 import pandas as pd
 
 from striate.workflow.job import job
-from striate import tsv
+from striate.config.study import Study
 from striate.figures.frontier import frontier
 from striate.figures.style import save
-from striate.workflow.study import Study
+from striate.io import tsv
 
 with job(snakemake):
     study, config = Study(snakemake.config), snakemake.config

@@ -1,10 +1,10 @@
 from pathlib import Path
 
 from striate.workflow.job import job
-from striate import tsv
-from striate.files import read_record
-from striate.overview import overview
-from striate.workflow.study import Study
+from striate.config.study import Study
+from striate.inference.overview import overview
+from striate.io import tsv
+from striate.io.files import read_record
 
 with job(snakemake):
     responses, rdms = (list(map(Path, snakemake.input[name])) for name in ("responses", "rdms"))

@@ -1,9 +1,9 @@
 from dataclasses import asdict
 
 from striate.workflow.job import job
-from striate import provenance, tsv
-from striate.files import read_record, write_record
-from striate.workflow.study import Study
+from striate.config.study import Study
+from striate.io import provenance, tsv
+from striate.io.files import read_record, write_record
 
 with job(snakemake):
     study = Study(snakemake.config)

@@ -1,11 +1,11 @@
 from pathlib import Path
 
 from striate.workflow.job import job, read_stimuli
+from striate.config.study import Study
 from striate.datasets import open_dataset
-from striate.datasets.stored_rdms import save_rdms
-from striate.files import write_text
-from striate.storage import content_digest
-from striate.workflow.study import Study
+from striate.datasets.rdms.stored import save_rdms
+from striate.io.files import write_text
+from striate.io.hdf5 import content_digest
 
 with job(snakemake):
     dataset = open_dataset(Study(snakemake.config).dataset)

@@ -1,7 +1,7 @@
 from striate.workflow.job import job
-from striate import tsv
-from striate.replication import replication
-from striate.workflow.study import Study
+from striate.config.study import Study
+from striate.io import tsv
+from striate.studies.mendki.replication import replication
 
 with job(snakemake):
     scores = next(

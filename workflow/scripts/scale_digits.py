@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from striate.workflow.job import job
-from striate.scale import mnist, presets, stored
+from striate.studies.scale import mnist, presets, stored
 
 with job(snakemake):
     scale = snakemake.config["scale"]

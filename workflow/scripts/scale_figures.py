@@ -1,9 +1,9 @@
 from pathlib import Path
 
 from striate.workflow.job import job
-from striate import tsv
 from striate.figures.style import save
-from striate.scale.figures import draw
+from striate.io import tsv
+from striate.studies.scale.figures import draw
 
 with job(snakemake):
     tables = {name: tsv.read(path) for name, path in snakemake.input.items()}

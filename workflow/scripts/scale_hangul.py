@@ -1,10 +1,10 @@
 from pathlib import Path
 
 from striate.workflow.job import job
-from striate.files import write_record
-from striate.scale import stored
-from striate.scale.evaluation import on_letters, similarities
-from striate.scale.presets import CONTROL
+from striate.io.files import write_record
+from striate.studies.scale import stored
+from striate.studies.scale.evaluation import on_letters, similarities
+from striate.studies.scale.presets import CONTROL
 
 with job(snakemake):
     letters, device = stored.read(snakemake.input.letters), snakemake.config["device"]

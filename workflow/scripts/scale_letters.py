@@ -1,5 +1,5 @@
 from striate.workflow.job import job
-from striate.scale import letters, presets, stored
+from striate.studies.scale import letters, presets, stored
 
 with job(snakemake):
     stimuli = letters.stimuli(presets.folder(snakemake.config["scale"], "hangul"))

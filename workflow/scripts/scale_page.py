@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from striate.workflow.job import job
-from striate.files import write_text
+from striate.io.files import write_text
 from striate.report.scale import page
 
 with job(snakemake):

@@ -1,8 +1,8 @@
 from striate.workflow.job import job
-from striate import tsv
-from striate.files import read_record
-from striate.scale import presets, tables
-from striate.scale.claims import Results, claims
+from striate.io import tsv
+from striate.io.files import read_record
+from striate.studies.scale import presets, tables
+from striate.studies.scale.claims import Results, claims
 
 with job(snakemake):
     scale, letters = snakemake.config["scale"], read_record(snakemake.input.letters)

@@ -1,7 +1,7 @@
 from striate.workflow.job import job
-from striate.files import write_record
-from striate.scale import stored
-from striate.scale.evaluation import across_scales
+from striate.io.files import write_record
+from striate.studies.scale import stored
+from striate.studies.scale.evaluation import across_scales
 
 with job(snakemake):
     test = stored.read(snakemake.input.digits)["test"]

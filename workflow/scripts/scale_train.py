@@ -2,11 +2,12 @@ from dataclasses import asdict
 from pathlib import Path
 
 from striate.workflow.job import job
-from striate.devices import choose_device
-from striate.files import sha256, write_record
-from striate.scale import letters, presets, stored
-from striate.scale.training import train
-from striate.workflow.fingerprints import code, digest
+from striate.compute.devices import choose_device
+from striate.io.digests import digest
+from striate.io.files import sha256, write_record
+from striate.studies.scale import letters, presets, stored
+from striate.studies.scale.training import train
+from striate.workflow.fingerprints import code
 
 with job(snakemake):
     config, weights = snakemake.config, Path(snakemake.output.weights)

@@ -1,10 +1,11 @@
 from pathlib import Path
 
 from striate.workflow.job import job
-from striate import activation_file, tsv
-from striate.files import read_record, write_record
-from striate.stored_scores import score_file
-from striate.workflow.study import Study
+from striate.config.study import Study
+from striate.extraction import store
+from striate.io import tsv
+from striate.io.files import read_record, write_record
+from striate.workflow.stored_scores import score_file
 
 with job(snakemake):
     study, family = Study(snakemake.config), snakemake.wildcards.family
@@ -19,5 +20,5 @@ with job(snakemake):
     )
     tsv.write(snakemake.output.scores, table)
     # Beside the scores, so that it outlives the activations.
-    extraction = activation_file.record_of(Path(snakemake.input.activations))
+    extraction = store.record_of(Path(snakemake.input.activations))
     write_record(snakemake.output.extraction, extraction)

@@ -1,6 +1,6 @@
 from striate.workflow.job import job
-from striate.datasets.demo import simulate
-from striate.files import atomic
+from striate.datasets.demo.cohort import simulate
+from striate.io.files import atomic
 
 with job(snakemake), atomic(snakemake.output[0]) as partial:
     simulate(partial)

@@ -1,9 +1,11 @@
 from striate.workflow.job import job, log
+from striate.config.study import Study
 from striate.datasets import open_dataset
-from striate.files import write_record, write_text
-from striate.stimuli import checked_images, seeded_folds, seeded_samples, stimulus_groups
-from striate.workflow.fingerprints import digest
-from striate.workflow.study import Study
+from striate.datasets.stimuli import checked_images
+from striate.inference.bootstrap import seeded_samples
+from striate.io.digests import digest
+from striate.io.files import write_record, write_text
+from striate.metrics.groups import seeded_folds, stimulus_groups
 
 with job(snakemake):
     study, config = Study(snakemake.config), snakemake.config

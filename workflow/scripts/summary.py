@@ -1,9 +1,9 @@
 from striate.workflow.job import files, job
-from striate import tsv
-from striate.files import read_record, write_record, write_text
-from striate.ranking import ranking
-from striate.summaries import tables
-from striate.workflow.study import HMAX_VARIANTS, Study
+from striate.config.study import HMAX_VARIANTS, Study
+from striate.io import tsv
+from striate.io.files import read_record, write_record, write_text
+from striate.report.ranking import ranking
+from striate.workflow.summaries import tables
 
 with job(snakemake):
     study, config = Study(snakemake.config), snakemake.config

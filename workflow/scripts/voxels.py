@@ -1,11 +1,12 @@
 from pathlib import Path
 
 from striate.workflow.job import job
-from striate import evidence, tsv
+from striate.config.study import Study
 from striate.datasets.responses import Responses
-from striate.files import atomic
-from striate.voxel_maps import write_maps
-from striate.workflow.study import Study
+from striate.inference import evidence
+from striate.io import tsv
+from striate.io.files import atomic
+from striate.workflow.voxel_maps import write_maps
 
 with job(snakemake), atomic(snakemake.output[0]) as folder:
     study = Study(snakemake.config)

@@ -2,8 +2,8 @@ from importlib import import_module
 from pathlib import Path
 
 from striate.workflow.job import job, log
-from striate.files import read_record, write_record
-from striate.workflow.study import Study
+from striate.config.study import Study
+from striate.io.files import read_record, write_record
 
 with job(snakemake):
     study, model = Study(snakemake.config), snakemake.wildcards.model

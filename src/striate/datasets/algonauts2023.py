@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from striate.datasets import nsd_layout
+from striate.datasets.nsd import layout
 from striate.datasets.responses import Responses, average_repeats, log_dropped
 from striate.errors import InputError, first_few, suggest
-from striate.images import read_image
+from striate.io.images import read_image
 
 HEMISPHERES = ("lh", "rh")
 IMAGE_NAME = re.compile(r"train-(?P<row>\d+)_(?P<stimulus>nsd-\d{5})\.png")
@@ -19,14 +19,14 @@ UNPACK = "Unpack the subject's archive again."
 
 
 @dataclass(frozen=True, kw_only=True)
-class Algonauts2023:
+class AlgonautsReader:
     root: str | Path
-    subjects: Sequence[str | int] = nsd_layout.SUBJECTS
+    subjects: Sequence[str | int] = layout.SUBJECTS
     max_images: int = 1000  # two subjects share no more, but one alone saw nearly 10,000
 
     @property
     def subject_names(self) -> list[str]:
-        return nsd_layout.name_subjects(self.subjects)
+        return layout.name_subjects(self.subjects)
 
     def stimuli(self, rois: Sequence[str]) -> dict[str, Path]:
         """The training images that all subjects saw, once all input has been checked."""
@@ -139,7 +139,7 @@ class Algonauts2023:
                     f"images and {labels_path} labels {labels.size} vertices. {UNPACK}"
                 )
             tables.append(table)
-            masks.append(np.isin(labels, nsd_layout.roi_labels(roi)))
+            masks.append(np.isin(labels, layout.roi_labels(roi)))
         if not any(mask.any() for mask in masks):
             raise InputError(
                 f"{self._folder(subject)}/roi_masks labels no vertex as {roi}. Choose another ROI."

@@ -7,19 +7,20 @@ from pathlib import Path
 
 import numpy as np
 
-from striate.datasets import arrays, tables, volumes
-from striate.datasets.columns import refuse_other_measures
 from striate.datasets.missing import Missing, with_nan
-from striate.datasets.patterns import fill, locate, require_own_data, subject_names
 from striate.datasets.responses import Responses, average_repeats, log_dropped, zscore
 from striate.datasets.trials import Trials, read_response_table, read_trial_list
 from striate.errors import InputError, first_few
-from striate.images import list_images
+from striate.io import arrays, nifti
+from striate.io.images import list_images
+from striate.io.paths import fill, locate, require_own_data, subject_names
+from striate.io.tables import rows
+from striate.io.tables.columns import refuse_other_measures
 
 log = logging.getLogger(__name__)
 
 
-class Folder:
+class FolderReader:
     """Takes the config's keys. It is no dataclass, as two of them are also names of methods."""
 
     def __init__(
@@ -101,20 +102,20 @@ class Folder:
         path = locate(self.pattern, subject, roi)
         key = None if self.key is None else fill(self.key, subject, roi)
         name = path.name.lower()
-        is_volume = name.endswith(volumes.SUFFIXES)
-        if not name.endswith(formats := tables.SUFFIXES + arrays.SUFFIXES + volumes.SUFFIXES):
+        is_volume = name.endswith(nifti.SUFFIXES)
+        if not name.endswith(formats := rows.SUFFIXES + arrays.SUFFIXES + nifti.SUFFIXES):
             raise InputError(f"{path} has no known format. Save it as {', '.join(formats)}.")
         if is_volume != (self.mask is not None) or (is_volume and key is not None):
             raise InputError(f"{path}: a NIfTI file takes a `mask` and no `key`, others no `mask`.")
         own = voxels = None
-        if name.endswith(tables.SUFFIXES):
+        if name.endswith(rows.SUFFIXES):
             own, values = read_response_table(
                 path, key, known, listed=self.listing is not None, missing=self.missing
             )
         elif self.mask is None:
             values = _read_matrix(path, key, self.missing)
         else:
-            values, voxels = volumes.read_volumes(path, locate(self.mask, subject, roi))
+            values, voxels = nifti.read_volumes(path, locate(self.mask, subject, roi))
             values = with_nan(values, self.missing, path)
         if self.listing is not None:
             listed = read_trial_list(self.listing, known, subject, roi)

@@ -9,9 +9,9 @@ from typing import Any, Self
 import h5py
 import numpy as np
 
-from striate import storage
-from striate.constancy import is_constant
+from striate.compute.constancy import is_constant
 from striate.errors import first_few
+from striate.io import hdf5
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ class Responses:
     why_dropped: str = ""  # for the log; it is not saved
 
     def save(self, path: Path) -> None:
-        with storage.create(path, "responses", self.stimuli) as file:
+        with hdf5.create(path, "responses", self.stimuli) as file:
             file.attrs["dropped"] = self.dropped
             for name in ("responses", "trials", "shown", "voxels", *OPTIONAL):
                 if (values := getattr(self, name)) is not None:
@@ -43,15 +43,15 @@ class Responses:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        with storage.read(path, "responses") as file:
+        with hdf5.read(path, "responses") as file:
             return cls(
-                stimuli=storage.strings(file["stimulus"]),
+                stimuli=hdf5.strings(file["stimulus"]),
                 responses=file["responses"][:],
                 trials=file["trials"][:],
                 shown=file["shown"][:],
                 voxels=file["voxels"][:],
                 dropped=int(file.attrs["dropped"]),
-                groups=storage.strings(file["group"]) if "group" in file else None,
+                groups=hdf5.strings(file["group"]) if "group" in file else None,
                 **{name: file[name][:] for name in OPTIONAL if name in file},
             )
 

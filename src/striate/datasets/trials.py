@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from striate.datasets.columns import refuse_other_measures
-from striate.datasets.decimals import MISSING, read_numbers
-from striate.datasets.layout import Table
 from striate.datasets.missing import Missing, with_nan
-from striate.datasets.pairing import Stimuli, pair
-from striate.datasets.patterns import locate
-from striate.datasets.tables import Row, read_rows
 from striate.errors import InputError, first_few
+from striate.io.paths import locate
+from striate.io.stimulus_ids import Stimuli, pair
+from striate.io.tables.columns import refuse_other_measures
+from striate.io.tables.decimals import MISSING, read_numbers
+from striate.io.tables.layout import Table
+from striate.io.tables.rows import Row, read_rows
 
 log = logging.getLogger(__name__)
 

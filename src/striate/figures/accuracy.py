@@ -12,7 +12,7 @@ from striate.figures.points import (
     label_points,
     panel_size,
 )
-from striate.statistics import compared, scored
+from striate.inference.best_layer import compared, scored
 
 LEAST_FOR_A_TREND = 5
 

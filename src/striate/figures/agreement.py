@@ -5,7 +5,7 @@ import seaborn
 from matplotlib.figure import Figure
 
 from striate.figures import style
-from striate.statistics import compared
+from striate.inference.best_layer import compared
 
 
 @style.styled()

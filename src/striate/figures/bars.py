@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import ScaledTranslation
 
 from striate.figures import style
-from striate.statistics import compared, label, scored, stars
+from striate.inference.best_layer import compared, label, scored, stars
 
 ROW_HEIGHT = 0.125  # inches
 ERROR_BAR: dict[str, Any] = {"color": style.INK, "elinewidth": 0.7, "capsize": 1.3, "mew": 0.7}

@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from striate.figures import style
+from striate.inference.best_layer import compared, label
 from striate.metrics import NO_RDM
-from striate.statistics import compared, label
 
 MOST_TICKS = 15
 

@@ -19,8 +19,8 @@ from striate.figures.points import (
     label_points,
     panel_size,
 )
-from striate.frontier import leaders
-from striate.statistics import compared, label, scored
+from striate.inference.best_layer import compared, label, scored
+from striate.inference.frontier import leaders
 
 CURVE: dict[str, Any] = {"color": style.INK, "dashes": (4, 2), "linewidth": 1.1}
 

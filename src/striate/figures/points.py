@@ -10,7 +10,7 @@ from matplotlib.colors import to_hex
 from seaborn import set_hls_values
 
 from striate.figures import style
-from striate.statistics import label, scored
+from striate.inference.best_layer import label, scored
 
 LABEL_SIZE = 6
 FEW = 6  # as many labels as fit a panel of half a page's width

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from scipy.stats import rankdata
 
 from striate.figures import style
-from striate.statistics import compared, label, scored
+from striate.inference.best_layer import compared, label, scored
 
 
 @style.styled()

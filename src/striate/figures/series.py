@@ -11,7 +11,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from striate.errors import InputError, first_few
 from striate.figures import style
-from striate.statistics import in_series, scored
+from striate.inference.best_layer import in_series, scored
 
 
 @style.styled()

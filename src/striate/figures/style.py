@@ -18,9 +18,9 @@ from matplotlib.patches import Patch
 from matplotlib.textpath import text_to_path
 
 from striate.errors import first_few
-from striate.files import atomic
+from striate.inference.best_layer import label
+from striate.io.files import atomic
 from striate.metrics import METRICS, NO_RDM
-from striate.statistics import label
 
 TEXT_SIZE = 7
 TITLE_SIZE = 9

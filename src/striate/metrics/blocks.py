@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from striate.devices import parallel_map
+from striate.compute.devices import parallel_map
 
 Result = TypeVar("Result")
 BLOCK = {"cpu": 2048, "cuda": 16384}

@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import torch
 
+from striate.compute.devices import choose_device
+from striate.datasets.recordings import Recordings
 from striate.metrics import LEAST_FOR_AN_RDM
 from striate.metrics.folds import split
-from striate.resampling import LEAST_PER_FOLD, clusters
+from striate.metrics.test_sets import LEAST_PER_FOLD, clusters
 
 EQUAL_UNITS = 1000
 
@@ -26,6 +29,13 @@ class Brain:
     equal_units: int = EQUAL_UNITS
     intervals: bool = False  # whether results need their `held_out`
     device: torch.device
+
+    @classmethod
+    def of(cls, recordings: Recordings, device: str = "auto", **settings: Any) -> Self:
+        responses = {subject: own.responses for subject, own in recordings.responses.items()}
+        return cls(
+            responses=responses, rdms=recordings.rdms, device=choose_device(device), **settings
+        )
 
     @property
     def subjects(self) -> list[str]:

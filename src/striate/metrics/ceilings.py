@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from types import ModuleType
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import squareform
 
-from striate.datasets.reliability import Ceiling
-from striate.metrics import METRICS
-from striate.metrics.matrices import Matrix, ratio
-from striate.metrics.rsa import comparison
-from striate.statistics import CEILING_ALPHA
+from striate.datasets.recordings import Recordings
+from striate.datasets.reliability import Ceiling, ceiling
+from striate.metrics import CEILING_ALPHA, Metric
+from striate.metrics.brain import Brain
+from striate.metrics.rsa.matrices import Matrix, ratio
+from striate.metrics.rsa.scorer import comparison, subject_matrices
+from striate.metrics.test_sets import shown
 
 COLUMNS = ["metric", "subject", "lower", "upper", "p"]
 SHUFFLES = round(1 / CEILING_ALPHA) - 1  # the fewest that can reach it
@@ -19,9 +22,29 @@ MOST_SHUFFLED = 200  # images; the time grows with their square
 Scaling = Callable[[Matrix], np.ndarray]
 
 
-def of_rdms(subjects: Mapping[str, Matrix], metrics: Sequence[str]) -> pd.DataFrame:
+class Ceilings(NamedTuple):
+    table: pd.DataFrame  # a row for each metric that has a ceiling, and each subject
+    mean_rdm: np.ndarray | None  # the subjects', of the images that a figure shows
+
+
+def noise_ceilings(recordings: Recordings, metrics: Mapping[str, Metric]) -> Ceilings:
+    tables, mean_rdm = [], None
+    if not all(metric.needs_voxels for metric in metrics.values()):
+        subjects = subject_matrices(Brain.of(recordings, "cpu"), "rdm")
+        tables.append(of_rdms(subjects, dict(sorted(metrics.items()))))
+        some = shown(len(recordings.stimuli))
+        squares = [rdm.square[some, some] for rdm in subjects.values()]
+        images = len(recordings.stimuli[some])
+        mean_rdm = np.mean(squares, axis=0) if squares else np.full((images, images), np.nan)
+    if any(metric.ceiling_from_repeats for metric in metrics.values()):
+        tables.append(of_voxels({name: ceiling(x) for name, x in recordings.responses.items()}))
+    filled = [table for table in tables if len(table)] or [pd.DataFrame(columns=COLUMNS)]
+    return Ceilings(pd.concat(filled, ignore_index=True), mean_rdm)
+
+
+def of_rdms(subjects: Mapping[str, Matrix], metrics: Mapping[str, Metric]) -> pd.DataFrame:
     """Each subject against the pooled RDM of the others (lower), and of all (upper)."""
-    ways = {name: comparison(name) for name in metrics if not METRICS[name].needs_voxels}
+    ways = {name: comparison(metric) for name, metric in metrics.items() if not metric.needs_voxels}
     if len(subjects) < 2 or not ways:
         return pd.DataFrame(columns=COLUMNS)
     scalings = {name: scaling_for(way) for name, way in ways.items()}

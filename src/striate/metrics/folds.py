@@ -6,7 +6,6 @@ import numpy as np
 
 from striate.errors import InputError
 
-LEAST_IMAGES = 3  # fewer give an RDM with no pairs to rank
 LEAST_PER_FOLD = 2  # a correlation needs two images
 MOST_FOLDS = 20
 

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from striate.constancy import is_constant
+from striate.compute.constancy import is_constant
 
 FARTHEST = 1e3  # lengths from its shift, beyond which float32 cannot tell a column's values apart
 

@@ -8,15 +8,15 @@ from typing import Any
 import torch
 from torch import nn
 
+from striate.compute.randomness import seeded
 from striate.errors import InputError, first_few
+from striate.io.photographs import FOR_LEARNING, crops
 from striate.models import checkpoints
-from striate.models.default_layers import choose_layers
-from striate.models.independence import check_independence
-from striate.models.layers import Layer, trace
+from striate.models.layers.defaults import choose_layers
+from striate.models.layers.independence import check_independence
+from striate.models.layers.tracing import Layer, trace
 from striate.models.preprocessing import Preprocessing
 from striate.models.recipe import Recipe
-from striate.photographs import FOR_LEARNING, crops
-from striate.randomness import seeded
 
 HUBS = ("timm", "torchvision", "open_clip", "transformers")
 LEARNING_IMAGES = 100

@@ -9,7 +9,7 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from striate.images import MID_GREY
+from striate.io.images import MID_GREY
 
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
+from striate.models.sources import Source, source_of
+
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
@@ -37,10 +39,6 @@ class Recipe:
         return Path(str(self.weights)).expanduser() if is_file else None
 
     @property
-    def source_file(self) -> Path | None:
-        """The user's Python file, or file of features."""
-        if self.source == "features":
-            return Path(self.id).expanduser()
-        module = self.id.rpartition(":")[0]
-        is_file = self.source == "python" and module.endswith(".py")
-        return Path(module).expanduser() if is_file else None
+    def origin(self) -> Source:
+        """The facts that follow from `source` and `id`."""
+        return source_of(vars(self))

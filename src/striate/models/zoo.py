@@ -8,6 +8,7 @@ from typing import Any
 
 from striate.errors import InputError, suggest
 from striate.models.recipe import Recipe
+from striate.models.sources import source_of
 from striate.project import built_in
 
 Entry = dict[str, Any]
@@ -20,7 +21,6 @@ OUTDATED_BY = {
     **dict.fromkeys(["weights", "state_key"], (*ABOUT_THE_NETWORK, "year")),
     **dict.fromkeys(["size", "mean", "std"], ("top1",)),
 }
-NOT_FOR_FEATURES = ("args", "weights", "state_key", "pretrained", "size", "mean", "std", "degrees")
 MOST_STEPS = 1000
 
 
@@ -86,13 +86,7 @@ def resolve(name: str, zoo: Mapping[str, Entry], heirs: Sequence[str] = ()) -> E
 
 def completed(entry: Entry) -> Entry:
     """With the labels that follow from it, if its keys go together."""
-    if entry["source"] == "features":
-        if unused := [key for key in NOT_FOR_FEATURES if key in entry]:
-            raise InputError(f"Features are scored as they are. Remove `{unused[0]}`.")
-    elif "stimuli" in entry:
-        raise InputError("Only `source: features` takes `stimuli`. Remove it.")
-    if entry["source"] == "python" and not re.fullmatch(r".+:\w+", entry["id"]):
-        raise InputError("Write its `id` as file.py:function or package.module:function.")
+    source_of(entry).check(entry)
     if "state_key" in entry and "weights" not in entry:
         raise InputError("It has a `state_key` but no `weights:` to look in.")
     if entry.get("pretrained", True):

@@ -2,8 +2,8 @@
 
 import re
 
+from striate.config.study import HAND_BUILT, Study
 from striate.metrics import METRICS
-from striate.workflow.study import HAND_BUILT, Study
 
 OF_A_ROI = ("frontier", "bars", "series", "depth", "accuracy", "agreement", "rdms")
 OF_THE_STUDY = ("frontiers", "filters")

@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from striate.config.study import Study
+from striate.inference.bootstrap import DRAWS
 from striate.metrics import LEAST_FOR_AN_RDM, METRICS
-from striate.resampling import DRAWS
-from striate.workflow.study import Study
 
 REFERENCES = {
     "Allen et al. 2022": "A massive 7T fMRI dataset to bridge cognitive neuroscience and "
@@ -193,7 +193,7 @@ def folds(study: Study, scored: pd.DataFrame, overview: pd.Series) -> Iterator[s
     if has_folds:
         dealt = "whole groups" if has_groups else "single images"
         yield f"Cross-validation had {study.folds} random folds of {dealt} (seed {config['seed']})."
-    if any(metric.family == "ridge" for metric in metrics):
+    if any(metric.method == "ridge" for metric in metrics):
         yield (
             "Ridge's α was chosen for each subject and fold from 17 values, by the squared error "
             f"when one training {'group' if has_groups else 'image'} at a time was left out."

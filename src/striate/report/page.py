@@ -6,14 +6,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from striate import tsv
-from striate.files import read_record
+from striate.config.study import Study
+from striate.io import tsv
+from striate.io.files import read_record
 from striate.metrics import METRICS
-from striate.ranking import cautions, ranked
 from striate.report.captions import captions
 from striate.report.methods import methods
+from striate.report.ranking import cautions, ranked
 from striate.report.rendering import embedded, records, render
-from striate.workflow.study import Study
 
 
 def page(study: Study, scale_study: str) -> str:

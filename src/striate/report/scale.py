@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from striate import provenance, tsv
-from striate.files import outdated
+from striate.io import provenance, tsv
+from striate.io.files import outdated
 from striate.report.rendering import embedded, records, render
-from striate.scale import presets
-from striate.scale.captions import captions, setting
+from striate.studies.scale import presets
+from striate.studies.scale.captions import captions, setting
 
 OUTDATED = (
     '<p id="scale" class="caution">The scale study is left out: its models or stimuli have '

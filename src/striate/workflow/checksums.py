@@ -7,7 +7,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from striate.files import sha256, write_text
+from striate.io.files import sha256, write_text
 
 SETTLED = 3  # seconds. Within one tick of a coarse clock, a second write leaves no trace.
 SLOW = 2**29  # bytes; the user is told why the start takes a while

@@ -1,23 +1,16 @@
-"""Digests of settings and of Python code, which are equal wherever the content is."""
+"""Digests of the library's code, by what each module or script imports."""
 
 import ast
-import hashlib
-import json
 from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
-from typing import Any
 
+from striate.io.digests import digest, parse, source
 from striate.project import PACKAGE
 
 # Nothing in these can change a number. What the workflow decides is among each job's settings.
 INERT = ("errors", "progress", "project", "workflow")
-
-
-def digest(value: Any) -> str:
-    text = json.dumps(value, sort_keys=True, default=str)
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 @cache
@@ -29,12 +22,6 @@ def code(*modules: str) -> str:
 def script(path: Path) -> str:
     """Of a script, and of all that it imports from the library."""
     return digest([source(path), code(*imports(path))])
-
-
-@cache
-def source(path: Path) -> str:
-    """Of one file's code, whatever its comments, docstrings and layout."""
-    return digest(outline(parse(path)))
 
 
 def imported(modules: Iterable[str]) -> set[Path]:
@@ -84,22 +71,3 @@ def statements(node: ast.AST) -> Iterator[ast.AST]:
         if not isinstance(child, ast.expr):
             yield child
             yield from statements(child)
-
-
-def outline(node: Any) -> Any:
-    """As plain lists. Python's own `ast.dump` and `ast.unparse` differ between its versions."""
-    if isinstance(node, list):
-        return [outline(each) for each in node if not is_docstring(each)]
-    if not isinstance(node, ast.AST):
-        return repr(node)
-    fields = {name: outline(value) for name, value in ast.iter_fields(node) if value is not None}
-    return [type(node).__name__, {name: value for name, value in fields.items() if value != []}]
-
-
-def is_docstring(node: Any) -> bool:
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-
-
-@cache
-def parse(path: Path) -> ast.Module:
-    return ast.parse(path.read_bytes(), path)

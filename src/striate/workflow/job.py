@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from striate.errors import InputError
-from striate.files import read_record
+from striate.io.files import read_record
 
 log = logging.getLogger("striate")
 

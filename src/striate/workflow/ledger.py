@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any, Self
 
 from striate.errors import InputError
-from striate.files import outdated, read_record, remove, write_record
+from striate.io.digests import digest
+from striate.io.files import outdated, read_record, remove, write_record
 from striate.workflow.checksums import Checksums
-from striate.workflow.fingerprints import digest
 
 
 @dataclass(frozen=True)

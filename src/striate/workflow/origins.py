@@ -6,15 +6,16 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from striate.datasets import DESCRIPTIVE, inputs
-from striate.files import sha256
+from striate.config.study import HAND_BUILT, Study
+from striate.datasets import inputs
+from striate.datasets.kinds import DESCRIPTIVE
+from striate.io.files import sha256
+from striate.io.provenance import COMPUTING, versions
 from striate.metrics import METRICS
 from striate.models.zoo import without
 from striate.project import ROOT
-from striate.provenance import COMPUTING, versions
 from striate.workflow.fingerprints import code
 from striate.workflow.ledger import Origin
-from striate.workflow.study import HAND_BUILT, Study
 
 # Keys of a data set that only choose among subjects and stimuli, or say where files are kept.
 BESIDE_THE_MATRIX = (*DESCRIPTIVE, "subjects", "intersect", "max_images", "accept_terms", "cache")
@@ -52,7 +53,7 @@ class Origins:
         weights = None if self.study.trained_here(model) else recipe.weights_file
         return Origin(
             [asdict(recipe), self.code_of(model), self.versions],
-            files=[path for path in (recipe.source_file, weights, listed) if path],
+            files=[path for path in (recipe.origin.file, weights, listed) if path],
             volatile=self.may_read_anything(model) and not self.first_step(model),
         )
 
@@ -76,7 +77,7 @@ class Origins:
         """The model's identity stands for its files, wherever they lie."""
         recipe = self.study.recipe(model)
         settings = without(asdict(recipe), ("weights", "state_key", "stimuli"))
-        if recipe.source_file:
+        if recipe.origin.file:
             settings["id"] = recipe.id.rpartition(":")[2] if recipe.source == "python" else None
         is_rescaled = recipe.degrees and self.config["crop"] == "none"
         degrees = self.study.dataset.get("degrees") if is_rescaled else None

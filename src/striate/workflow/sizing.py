@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from striate.files import read_record
+from striate.io.files import read_record
 
 MOST_THREADS = 8
 Estimate = Callable[[Any], float]

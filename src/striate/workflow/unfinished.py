@@ -9,10 +9,10 @@ from typing import Any
 
 import yaml
 
-from striate.files import write_text
+from striate.io.digests import digest
+from striate.io.files import write_text
 from striate.models.zoo import without
 from striate.project import ROOT
-from striate.workflow.fingerprints import digest
 
 SETTINGS = "STRIATE_SETTINGS"  # names a checked config, which replaces all config files
 

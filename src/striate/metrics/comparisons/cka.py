@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from striate.metrics.matrices import Matrix, cosine_influence, ratio
+from striate.metrics.rsa.matrices import Matrix, cosine_influence, ratio
 
 
 def score(layer: Matrix, subject: Matrix) -> float:

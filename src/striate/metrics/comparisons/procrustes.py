@@ -5,7 +5,7 @@ That is the cosine of two sets of centred patterns, once one is rotated to fit t
 
 import numpy as np
 
-from striate.metrics.matrices import Matrix, cosine_influence, ratio
+from striate.metrics.rsa.matrices import Matrix, cosine_influence, ratio
 
 
 def score(layer: Matrix, subject: Matrix) -> float:

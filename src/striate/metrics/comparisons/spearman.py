@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from striate.metrics.kendall import DRAWS_AT_A_TIME, Ranking
-from striate.metrics.matrices import Matrix, ratio
+from striate.metrics.rsa.kendall import DRAWS_AT_A_TIME, Ranking
+from striate.metrics.rsa.matrices import Matrix, ratio
 
 
 def score(layer: Matrix, subject: Matrix) -> float:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from striate.metrics.kendall import concordance, resampled_counts
-from striate.metrics.matrices import Matrix, ratio
+from striate.metrics.rsa.kendall import concordance, resampled_counts
+from striate.metrics.rsa.matrices import Matrix, ratio
 
 
 def score(layer: Matrix, subject: Matrix) -> float:

@@ -1,0 +1,131 @@
+"""A user's config: merged with the defaults, checked, and reduced to what is in use."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from striate.config.schema import checked, typed
+from striate.datasets.kinds import BUILT_IN, KINDS
+from striate.errors import InputError, about, suggest
+from striate.metrics import METRICS
+from striate.models import zoo
+from striate.project import built_in
+from striate.studies.scale.presets import zoo_entry
+
+SCHEMA = built_in("workflow/schemas/config.schema.yaml")
+
+
+def load(user: Mapping[str, Any], command_line: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """`command_line` is the part of `user` that came from Snakemake's --config.
+
+    In the result, `datasets` and `zoo` hold just the entries in use, in full. `models` includes
+    the reference, and each checkpoint of a series.
+    """
+    config = with_defaults(user)
+    if "dataset" not in user and (own := set(config["datasets"]) - {config["dataset"]}):
+        raise InputError(f"Say which of `datasets` to run, such as `dataset: {min(own)}`.")
+    for name, entry in ((command_line or {}).get("zoo") or {}).items():
+        if args := entry.get("args"):  # no schema says what types these have
+            config["zoo"][name]["args"] |= typed(args)
+    for metric in config["metrics"]:
+        if metric not in METRICS:
+            raise InputError(f"There is no metric '{metric}'. {suggest(metric, METRICS)}")
+    models = chosen_models(config)
+    datasets = {config["dataset"]: chosen_dataset(config)}
+    return config | {"models": list(models), "zoo": models, "datasets": datasets}
+
+
+def with_defaults(user: Mapping[str, Any]) -> dict[str, Any]:
+    config = built_in("config/config.yaml")
+    for key in ("datasets", "zoo"):
+        config[key] = config[key] or {}
+    for key, value in user.items():
+        if isinstance(config.get(key), dict) and isinstance(value, Mapping | None):
+            value = config[key] | dict(value or {})
+        config[key] = value
+    return checked(config, SCHEMA)
+
+
+def model_entry(name: str, entries: Mapping[str, Any]) -> dict[str, Any]:
+    entry = checked(zoo.resolve(name, entries), SCHEMA["$defs"]["model"], f"zoo.{name}")
+    with about(f"Model '{name}'"):
+        return zoo.completed(entry)
+
+
+def checked_zoo(config: Mapping[str, Any]) -> dict[str, zoo.Entry]:
+    entries = zoo.entries(config["zoo"])
+    for name in config["zoo"]:
+        model_entry(name, entries)
+    return entries
+
+
+def chosen_models(config: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    entries, reference = checked_zoo(config), config["reference"]
+
+    def members(name: str) -> list[tuple[str, dict[str, Any]]]:
+        entry = zoo_entry(model_entry(name, entries), config["scale"])
+        with about(f"Model '{name}'"):
+            return list(zoo.expand(name, entry).items())
+
+    models = [member for name in config["models"] for member in members(name)]
+    if reference is not None and reference not in dict(models):
+        models += members(reference)
+        if reference not in dict(models):
+            raise InputError(f"The reference is a series. Choose one, such as '{models[-1][0]}'.")
+    require_distinct("models", (name for name, _ in models))
+    return dict(models)
+
+
+def chosen_dataset(config: Mapping[str, Any]) -> dict[str, Any]:
+    entries = zoo.patched(BUILT_IN, config["datasets"], whole=("kind",))
+    if config["dataset"] not in entries:
+        hint = suggest(config["dataset"], entries)
+        raise InputError(f"`datasets` has no entry '{config['dataset']}'. {hint}")
+    for name, entry in entries.items():
+        key, entry = f"datasets.{name}", {k: v for k, v in entry.items() if v is not None}
+        checked(entry, {"required": ["kind"], "properties": {"kind": {"enum": [*KINDS]}}}, key)
+        entries[name] = dict(KINDS[entry["kind"]].defaults) | checked(
+            entry, SCHEMA["$defs"][entry["kind"]], key
+        )
+    dataset = entries[config["dataset"]]
+    require_distinct("rois", config["rois"])
+    require_distinct("subjects", map(str, dataset.get("subjects", [])))
+    return dataset
+
+
+def require_distinct(key: str, names: Iterable[str]) -> None:
+    """Names become file names, in which macOS and Windows ignore letter case."""
+    for name, count in Counter(name.casefold() for name in names).items():
+        if count > 1:
+            raise InputError(f"`{key}` has '{name}' twice, letter case aside. Rename one.")
+
+
+def read(path: Path) -> dict[str, Any]:
+    """YAML alone would let the second of two equal keys silently replace the first."""
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        refuse_repeated_keys(yaml.compose(text, yaml.SafeLoader), path)
+        config = yaml.safe_load(text) or {}
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not in the encoding UTF-8. Save it as that.") from error
+    except (OSError, yaml.YAMLError) as error:
+        raise InputError(f"{path} cannot be read as YAML: {error}") from error
+    if not isinstance(config, dict):
+        raise InputError(f"{path} must hold keys with values, such as `dataset: demo`.")
+    return config
+
+
+def refuse_repeated_keys(node: yaml.Node | None, path: Path) -> None:
+    lines: dict[str, int] = {}
+    for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
+        line = key.start_mark.line + 1
+        if str(key.value) in lines:
+            raise InputError(
+                f"{path} has `{key.value}` in line {lines[key.value]} and again in line {line}. "
+                "Join the two."
+            )
+        lines[str(key.value)] = line
+        refuse_repeated_keys(value, path)

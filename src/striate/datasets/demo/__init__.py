@@ -1,0 +1,1 @@
+"""`kind: demo`: simulated voxels, in NSD's files."""

@@ -1,0 +1,1 @@
+"""`kind: rdms`: representational dissimilarity matrices (RDMs) in place of responses."""

@@ -1,0 +1,1 @@
+"""From a model and images to activations: for each layer, images × units."""

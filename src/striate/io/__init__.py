@@ -1,0 +1,1 @@
+"""Files of every format: reading them as people save them, and writing them whole."""

@@ -1,0 +1,88 @@
+"""Stimulus images: finding them in a folder and decoding them."""
+
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from natsort import natsorted
+from PIL import Image, ImageOps
+
+from striate.errors import InputError
+
+SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp")
+MID_GREY = (128, 128, 128)
+DIMMEST = 16  # of 255. Fractions that peak between 1 and this are more likely scaled than dark.
+
+
+def image_files(folder: str | Path) -> list[Path]:
+    """The folder's images, without hidden files. A missing folder has none."""
+    paths = sorted(Path(folder).glob("[!.]*"))
+    return [path for path in paths if path.suffix.lower() in SUFFIXES and not path.is_dir()]
+
+
+def list_images(folder: str | Path) -> dict[str, Path]:
+    """Each image's path under its stimulus id, in the natural order of the ids."""
+    folder = Path(folder)
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder. Give the folder that holds the images.")
+    images: dict[str, Path] = {}
+    for path in image_files(folder):
+        stimulus = unicodedata.normalize("NFC", path.stem)  # macOS decomposes accents
+        if stimulus in images:
+            raise InputError(
+                f"{images[stimulus]} and {path} have the same stimulus id, '{stimulus}'. "
+                "Remove or rename one."
+            )
+        images[stimulus] = path
+    if not images:
+        raise InputError(f"{folder} holds no images. Their names end in {', '.join(SUFFIXES)}.")
+    return {stimulus: images[stimulus] for stimulus in natsorted(images)}
+
+
+def read_image(path: Path) -> Image.Image:
+    """The image as a viewer shows it: upright, 8-bit RGB, transparent parts on mid grey."""
+    try:
+        with Image.open(path) as file:
+            # A camera's JPEG may carry a preview as a further frame.
+            frames = 1 if file.format == "MPO" else getattr(file, "n_frames", 1)
+            image = ImageOps.exif_transpose(file)
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+        raise InputError(f"{path} cannot be read ({error}). Save the image again.") from error
+    if frames > 1:
+        raise InputError(f"{path} holds {frames} frames. Save each stimulus as a file of its own.")
+    if image.mode in ("I", "F"):
+        raise InputError(f"{path} has 32-bit pixels, whose range is unknown. Save it with 8 or 16.")
+    if image.mode.startswith("I;16"):  # Pillow would clip at 255
+        deep = np.asarray(image)
+        grey = np.where(deep == image.info.get("transparency", -1), MID_GREY[0], deep / 257)
+        image = Image.fromarray(np.rint(grey).astype(np.uint8))
+    if image.has_transparency_data:
+        ground = Image.new("RGBA", image.size, MID_GREY)
+        image = Image.alpha_composite(ground, image.convert("RGBA"))
+    return image.convert("RGB")
+
+
+def write_images(pixels: np.ndarray, paths: Sequence[Path]) -> None:
+    """As PNG files. `pixels` is images × height × width, with colour channels last or second.
+
+    They run from 0 to 255 or, if none is above 1, from 0 to 1.
+    """
+    if pixels.ndim == 4 and pixels.shape[-1] not in (1, 3, 4) and pixels.shape[1] in (1, 3, 4):
+        pixels = np.moveaxis(pixels, 1, -1)  # as torch has them
+    pixels = pixels[..., 0] if pixels.shape[3:] == (1,) else pixels
+    is_stack = pixels.ndim >= 3 and pixels.shape[3:] in ((), (3,), (4,)) and pixels.size > 0
+    if not is_stack or pixels.dtype.kind not in "biuf" or min(pixels.shape[1:3]) <= 4:
+        raise InputError(
+            f"The array of images holds {pixels.dtype} of shape {pixels.shape}. Give it as numbers "
+            "of shape images × height × width, with a last axis of 3 if they are in colour."
+        )
+    low, high = float(pixels.min()), float(pixels.max())
+    if not 0 <= low <= high <= 255 or (pixels.dtype.kind == "f" and 1 < high < DIMMEST):
+        raise InputError(
+            f"The array of images runs from {low:g} to {high:g}, so black and white are not known. "
+            "Scale it from 0 (black) to 1 (white), or to 255, and do not normalise it."
+        )
+    for image, path in zip(pixels, paths, strict=True):
+        levels = np.rint(image * (255.0 if high <= 1 else 1.0)).astype(np.uint8)
+        Image.fromarray(levels).save(path, "PNG", compress_level=1)

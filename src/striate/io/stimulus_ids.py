@@ -1,0 +1,99 @@
+"""From ids as users write them to stimulus ids, which are image names without the extension."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+
+from natsort import natsort_key
+
+from striate.errors import InputError, first_few
+from striate.io.images import SUFFIXES
+
+NUMBER = re.compile(r"\d+(\.\d+)?")
+
+
+class Stimuli:
+    """The known stimulus ids. `text in stimuli` tells whether a text could name one."""
+
+    def __init__(self, known: Iterable[str]) -> None:
+        self.ids = dict.fromkeys(known)
+        self.alike: dict[str | Decimal, list[str]] = defaultdict(list)
+        for stimulus in self.ids:
+            self.alike[_loosely(stimulus)].append(stimulus)
+
+    def __contains__(self, text: str) -> bool:
+        return bool(self.candidates(text))
+
+    def candidates(self, text: str) -> list[str]:
+        """The stimuli that the text may name, by the strictest reading that finds any."""
+        _, name = _split(text)
+        for reading in (text, text.strip(), name):
+            if reading in self.ids:
+                return [reading]
+        return self.alike.get(_loosely(name), [])
+
+
+def pair(ids: Iterable[object], known: Iterable[str], source: object) -> list[str]:
+    """The stimulus that each id names. `source` says in errors where the ids come from.
+
+    An id may have a folder, an extension or surrounding spaces. It may differ in letter case or,
+    if it is a number, in leading zeros, as long as only one stimulus fits.
+    """
+    texts, stimuli = [str(text) for text in ids], Stimuli(known)
+    found = {text: stimuli.candidates(text) for text in dict.fromkeys(texts)}
+    if unknown := [f"'{text}'" for text, fits in found.items() if not fits]:
+        raise InputError(
+            f"{source} has ids without an image: {first_few(unknown)}. An id is an image's file "
+            f"name, such as {first_few(stimuli.ids, 3)}. Correct the ids or add the images."
+            + ("" if "".join(unknown).isascii() else " If letters are garbled, save as UTF-8.")
+        )
+    named = {fits[0] for fits in found.values() if len(fits) == 1}
+    for text in found:
+        # A spreadsheet turns 007 into 7, so 7 is unclear while 007 is known and never named.
+        name = _split(text)[1]
+        if NUMBER.fullmatch(name) and f"{Decimal(name).normalize():f}" == name:
+            rivals = set(stimuli.alike.get(Decimal(name), [])) - named
+            found[text] = sorted({*found[text], *rivals})
+    if unclear := [f"'{text}' ({' or '.join(fits)})" for text, fits in found.items() if fits[1:]]:
+        raise InputError(
+            f"{source} has ids that fit several images: {first_few(unclear)}. Write each as its "
+            "image's full file name, with the extension, which a spreadsheet leaves alone."
+        )
+    paired = {text: fits[0] for text, fits in found.items()}
+    _refuse_merging(paired, source)
+    return [paired[text] for text in texts]
+
+
+def natural_rows(ids: Sequence[str]) -> list[int]:
+    """The rows in the order that `list_images` gives their images."""
+    return sorted(range(len(ids)), key=lambda row: (natsort_key(_split(ids[row])[1]), ids[row]))
+
+
+def _refuse_merging(paired: dict[str, str], source: object) -> None:
+    """cats/1 and dogs/1, or 7 and 007, may be two stimuli and must not be averaged as one."""
+    first: dict[tuple[str, str], tuple[str, str]] = {}
+    for text, stimulus in paired.items():
+        folder, name = _split(text)
+        for aspect, form in ("folder", folder), ("digits", name if NUMBER.fullmatch(name) else ""):
+            if not form:
+                continue
+            other_form, other = first.setdefault((stimulus, aspect), (form, text))
+            if other_form != form:
+                raise InputError(
+                    f"{source} has both '{other}' and '{text}', and only the image '{stimulus}' "
+                    "fits them. Write them alike, or give each an image with a name of its own."
+                )
+
+
+def _split(text: str) -> tuple[str, str]:
+    """The folder, and the file name without an image's extension."""
+    path = unicodedata.normalize("NFC", text).strip().replace("\\", "/")
+    folder, _, name = path.rpartition("/")
+    return folder, name.rpartition(".")[0] if name.lower().endswith(SUFFIXES) else name
+
+
+def _loosely(name: str) -> str | Decimal:
+    name = name.strip()
+    return Decimal(name) if NUMBER.fullmatch(name) else name.casefold()

@@ -1,0 +1,1 @@
+"""Pairwise matching of single units with single voxels."""

@@ -1,0 +1,50 @@
+"""Units and voxels, laid out for matching."""
+
+from collections.abc import Sequence
+from copy import copy
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from striate.compute.products import packed, quickest_dtype
+from striate.metrics.moments import Folded
+
+TILE = {"cpu": 2**19, "cuda": 2**25}  # unit-voxel pairs at a time
+
+
+class Side:
+    """Units or voxels, each as a row. `training` marks each round's folds: rounds × folds."""
+
+    def __init__(self, columns: Tensor, folds: Sequence[np.ndarray], training: np.ndarray) -> None:
+        folded = Folded(columns, folds, training=training)
+        self.sizes, self.training = folded.sizes, training
+        self.rows = folded.values.T.contiguous()
+        self.tests = [folded.test(fold).T.contiguous() for fold in range(len(folds))]
+        self.tile = max(TILE[columns.device.type] // len(self.rows), 64)  # of the other side's rows
+        self.images = np.repeat(training, self.sizes, axis=1).astype(np.float32)  # rounds × images
+        # Each of the rest is rounds × rows, and about the training images.
+        self.mean, self.scale = folded.mean, folded.scale
+        self.total = self.mean * self.mean.new_tensor(training @ self.sizes).unsqueeze(1)
+        # A row's length, and how far rounding moves it, in lengths of the centred row.
+        self.length = (1 + (self.total * self.scale) * (self.mean * self.scale)).sqrt()
+        error = (self.rows - self.rows.to(quickest_dtype(columns.device))).double().square_()
+        self.rounding = (error.new_tensor(self.images) @ error.T).sqrt().mul(self.scale).float()
+        self._shares: dict[tuple[torch.dtype, int], list[Tensor]] = {}
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def in_rounds(self, rounds: slice) -> Self:
+        side = copy(self)
+        for name in ("training", "images", "mean", "scale", "total", "length", "rounding"):
+            setattr(side, name, getattr(self, name)[rounds])
+        return side
+
+    def shares(self, dtype: torch.dtype, tile: int = 0) -> list[Tensor]:
+        """Each fold's part of the rows; with a `tile`, packed to meet so many of the other side."""
+        if (dtype, tile) not in self._shares:
+            parts = [part.to(dtype).contiguous() for part in self.rows.split(self.sizes, dim=1)]
+            self._shares[dtype, tile] = [packed(part, tile) if tile else part for part in parts]
+        return self._shares[dtype, tile]

@@ -1,0 +1,1 @@
+"""Ridge regression from a layer's units to each voxel."""

@@ -1,0 +1,1 @@
+"""Representational similarity analysis (RSA): comparing matrices of images × images."""

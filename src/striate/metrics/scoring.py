@@ -1,0 +1,71 @@
+"""Scoring layers against subjects, under any metrics."""
+
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from importlib import import_module
+
+import pandas as pd
+
+from striate.compute.devices import full_precision
+from striate.datasets.stimuli import LEAST_IMAGES
+from striate.errors import InputError, first_few
+from striate.metrics import NO_RDM, Metric, MetricEntry, chosen_metrics
+from striate.metrics.blocks import Layer, NotFinite
+from striate.metrics.brain import Brain
+from striate.metrics.result import Result
+from striate.progress import progress
+
+
+class Scoring:
+    """The subjects, prepared once for any number of models."""
+
+    def __init__(self, brain: Brain, metrics: Iterable[MetricEntry] | Mapping[str, Metric]) -> None:
+        self.brain, self.metrics = brain, chosen_metrics(metrics)
+        if brain.images < LEAST_IMAGES:
+            raise InputError(f"Scoring needs {LEAST_IMAGES} images or more, not {brain.images}.")
+        by_method: dict[str, dict[str, Metric]] = {}
+        for name, metric in self.metrics.items():
+            by_method.setdefault(metric.method, {})[name] = metric
+        with full_precision():
+            self.scorers = [
+                import_module(f"striate.metrics.{method}.scorer").Scorer(brain, own)
+                for method, own in by_method.items()
+            ]
+
+    def each_layer(
+        self,
+        layers: Mapping[str, Layer],
+        model: str = "The model",
+        stimuli: Sequence[str] | None = None,
+    ) -> Iterator[tuple[str, dict[str, Result]]]:
+        """Each layer's name, and its result under each metric. Errors name the `model`."""
+        with progress("Scoring", sum(x.shape[1] for x in layers.values()), "units") as bar:
+            for name, layer in layers.items():
+                results: dict[str, Result] = {}
+                try:
+                    with full_precision():
+                        for score in self.scorers:
+                            results |= score(layer)
+                except NotFinite as error:
+                    image = f"row {error.row}" if stimuli is None else stimuli[error.row]
+                    raise InputError(
+                        f"{model} gives NaN or infinity in layer '{name}', first for {image}. "
+                        "Check its weights and input range, or leave the layer out."
+                    ) from None
+                yield name, {metric: results[metric] for metric in self.metrics}
+                bar.update(layer.shape[1])
+
+    def table(self, layers: Iterable[tuple[str, Mapping[str, Result]]]) -> pd.DataFrame:
+        """From `each_layer`: a row for each layer, subject and metric."""
+        table = pd.DataFrame(
+            {"layer": layer, "subject": subject, "metric": metric}
+            | {"score": float(result.scores[index])}
+            | {name: float(values[index]) for name, values in result.details.items()}
+            for layer, results in layers
+            for index, subject in enumerate(self.brain.subjects)
+            for metric, result in results.items()
+        )
+        missing = table[table["score"].isna()].drop_duplicates(["layer", "subject"])
+        if pairs := [f"{row.layer} with {row.subject}" for row in missing.itertuples()]:
+            warnings.warn(f"RSA is missing for {first_few(pairs)}. {NO_RDM}", stacklevel=2)
+        return table

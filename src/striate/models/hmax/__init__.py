@@ -1,0 +1,1 @@
+"""HMAX in three published versions, and the stages that they share."""

@@ -1,0 +1,1 @@
+"""VOneNet: a fixed model of V1 in front of a trained network."""

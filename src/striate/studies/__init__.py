@@ -1,0 +1,1 @@
+"""The two published studies that Striate repeats."""
