@@ -15,9 +15,10 @@ from torch.nn import functional as F
 from torch.testing import assert_close
 
 from striate import InputError
+from striate.io import torch_files
 from striate.models.chmax import zooming
 from striate.models.hmax import serre
-from striate.studies.scale import digits, evaluation, networks, presets, stored, training
+from striate.studies.scale import digits, evaluation, networks, presets, training
 from striate.studies.scale.architectures import batches, build
 from striate.studies.scale.bypass import BypassHmax
 
@@ -34,7 +35,7 @@ def train(setup, folder, key="key", device=CPU, data=None):
 
 
 def save(result, folder):
-    stored.write(folder / "weights.pt", {name: result[name] for name in ("setup", "state")})
+    torch_files.write(folder / "weights.pt", {name: result[name] for name in ("setup", "state")})
     return folder / "weights.pt"
 
 

@@ -1,9 +1,10 @@
 from pathlib import Path
 
 from striate.workflow.job import job
-from striate.studies.scale import mnist, presets, stored
+from striate.io import torch_files
+from striate.studies.scale import mnist, presets
 
 with job(snakemake):
     scale = snakemake.config["scale"]
     folder = presets.folder(scale, "mnist") or mnist.download(Path("resources/mnist"))
-    stored.write(snakemake.output[0], mnist.splits(folder, presets.digit_counts(scale)))
+    torch_files.write(snakemake.output[0], mnist.splits(folder, presets.digit_counts(scale)))

@@ -1,7 +1,8 @@
 from striate.workflow.job import job
-from striate.studies.scale import letters, presets, stored
+from striate.io import torch_files
+from striate.studies.scale import letters, presets
 
 with job(snakemake):
     stimuli = letters.stimuli(presets.folder(snakemake.config["scale"], "hangul"))
-    stored.write(snakemake.output.letters, stimuli)
+    torch_files.write(snakemake.output.letters, stimuli)
     letters.write_sheet(stimuli["images"]["5°"], snakemake.output.sheet)

@@ -1,18 +1,15 @@
 """Files of weights, which must fit a model exactly."""
 
-import errno
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from striate.errors import InputError, first_few, suggest
-from striate.models.plain_values import PLAIN_VALUES
+from striate.io import torch_files
 
 
 def download(url: str) -> Path:
@@ -24,30 +21,15 @@ def download(url: str) -> Path:
 
 
 def read(path: Path) -> Any:
-    """What goes wrong with the machine, not with the file, is raised as it is."""
     if not path.is_file():
         raise InputError(f"{path} is not a file. Correct `weights:`, which starts at {Path.cwd()}.")
-    path.open("rb").close()  # safetensors would report a missing permission as a missing file
     try:
-        if path.suffix.lower() == ".safetensors":
-            return load_file(path)
-        with torch.serialization.safe_globals(PLAIN_VALUES):
-            return torch.load(path, map_location="cpu", weights_only=True)
-    except Exception as error:
-        if is_the_machines_fault(error):
-            raise
-        found = re.search(r"GLOBAL (\S+)", str(error))
+        return torch_files.load_safely(path)
+    except InputError as error:
         raise InputError(
-            f"{path} is damaged, or holds more than tensors and plain values and so could run "
-            f"code ({found[1] if found else type(error).__name__}). Point `weights:` at a "
-            ".safetensors file or at the result of torch.save(model.state_dict(), file)."
-        ) from error
-
-
-def is_the_machines_fault(error: Exception) -> bool:
-    if isinstance(error, OSError):
-        return error.errno not in (None, errno.EINVAL)  # the latter is a seek in a cut file
-    return isinstance(error, MemoryError) or "allocate memory" in str(error)
+            f"{error} Point `weights:` at a .safetensors file or at the result of "
+            "torch.save(model.state_dict(), file)."
+        ) from error.__cause__
 
 
 def find_state(

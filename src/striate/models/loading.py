@@ -15,7 +15,7 @@ from striate.models import checkpoints
 from striate.models.layers.defaults import choose_layers
 from striate.models.layers.independence import check_independence
 from striate.models.layers.tracing import Layer, trace
-from striate.models.preprocessing import Preprocessing
+from striate.models.preprocessing import DEFAULT, Preprocessing
 from striate.models.recipe import Recipe
 
 HUBS = ("timm", "torchvision", "open_clip", "transformers")
@@ -64,6 +64,11 @@ def obtain(recipe: Recipe) -> tuple[Model, Any]:
         raise InputError("It needs `weights:`, or `pretrained: false`.")
     learn_from_photographs(model)
     return model, model.module.state_dict()
+
+
+def of_module(module: nn.Module, recipe: Recipe) -> Model:
+    """A user's module as it is. Of the recipe, layers, size, mean, std and degrees count."""
+    return assembled(recipe, module, DEFAULT)
 
 
 def learn_from_photographs(model: Model) -> None:
@@ -137,9 +142,14 @@ def origins(model: Model) -> tuple[list[str], list[str]]:
 def build(recipe: Recipe, download: bool) -> Model:
     with seeded(recipe.seed):
         module, preprocessing = source_of(recipe).build(recipe, download)
+    return assembled(recipe, module.eval(), preprocessing)
+
+
+def assembled(recipe: Recipe, module: nn.Module, preprocessing: Preprocessing) -> Model:
+    """What the recipe states of the input overrides the source's `preprocessing`."""
     stated = {key: value for key in ("mean", "std") if (value := getattr(recipe, key)) is not None}
     preprocessing = replace(preprocessing.at_size(recipe.size or preprocessing.size), **stated)
-    return Model(recipe, module.eval(), preprocessing)
+    return Model(recipe, module, preprocessing)
 
 
 def source_of(recipe: Recipe) -> ModuleType:

@@ -49,6 +49,9 @@ class Preprocessing:
         return pixels.sub_(mean).div_(std)
 
 
+DEFAULT = Preprocessing(resize=256)  # ImageNet's usual one, for a network that states none
+
+
 def centred(image: Image.Image, side: int) -> Image.Image:
     if image.size == (side, side):
         return image

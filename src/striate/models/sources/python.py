@@ -6,7 +6,7 @@ from torch import nn
 
 from striate.errors import InputError
 from striate.io.users_code import load_function
-from striate.models.preprocessing import Preprocessing
+from striate.models.preprocessing import DEFAULT, Preprocessing
 from striate.models.recipe import Recipe
 
 
@@ -19,4 +19,4 @@ def build(recipe: Recipe, download: bool) -> tuple[nn.Module, Preprocessing]:
     module = function(**recipe.args)
     if not isinstance(module, nn.Module):
         raise InputError(f"{recipe.id} returns a {type(module).__name__}, not an nn.Module.")
-    return module, Preprocessing(resize=256)
+    return module, DEFAULT

@@ -5,7 +5,7 @@ from importlib import import_module
 from torch import nn
 
 from striate.models.built_in import BUILT_IN
-from striate.models.preprocessing import Preprocessing
+from striate.models.preprocessing import DEFAULT, Preprocessing
 from striate.models.recipe import Recipe
 
 
@@ -14,4 +14,4 @@ def build(recipe: Recipe, download: bool) -> tuple[nn.Module, Preprocessing]:
     code = import_module(f"striate.models.{BUILT_IN[file].module}")
     module = getattr(code, name)(**recipe.args)
     is_network = next(module.parameters(), None) is not None
-    return module, Preprocessing(resize=256) if is_network else Preprocessing(mean=0, std=1)
+    return module, DEFAULT if is_network else Preprocessing(mean=0, std=1)

@@ -10,9 +10,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from striate.extraction.running import CPU_BATCH_SIZE, running
+from striate.io import torch_files
 from striate.models.chmax.network import TEST_LEVELS, selected_band
 from striate.progress import progress
-from striate.studies.scale import stored
 from striate.studies.scale.architectures import batches, build
 from striate.studies.scale.mnist import Split
 from striate.studies.scale.presets import HUMANS, SCALES, Setup
@@ -20,7 +20,7 @@ from striate.studies.scale.presets import HUMANS, SCALES, Setup
 
 @contextmanager
 def trained(path: str | Path, device: str) -> Iterator[tuple[Any, Setup, torch.device]]:
-    saved = stored.read(path)
+    saved = torch_files.read(path)
     setup = Setup(**saved["setup"])
     network = build(setup)
     network.load_state_dict(saved["state"])

@@ -18,8 +18,8 @@ from torch.nn import functional
 from striate.compute.devices import full_precision
 from striate.compute.products import quickest_dtype
 from striate.errors import InputError
+from striate.io import torch_files
 from striate.progress import progress
-from striate.studies.scale import stored
 from striate.studies.scale.architectures import batches, build
 from striate.studies.scale.digits import render_each
 from striate.studies.scale.mnist import Split
@@ -122,13 +122,15 @@ class Descent:
     def save(self, checkpoint: Path, key: str) -> None:
         states = {"network": self.network.state_dict(), "optimiser": self.optimiser.state_dict()}
         checkpoint.parent.mkdir(parents=True, exist_ok=True)
-        stored.write(checkpoint, {"key": key, "curve": self.curve, "best": self.best, **states})
+        torch_files.write(
+            checkpoint, {"key": key, "curve": self.curve, "best": self.best, **states}
+        )
 
     def resume(self, checkpoint: Path, key: str) -> int:
         """The number of steps that are done."""
         if not checkpoint.exists():
             return 0
-        saved = stored.read(checkpoint)
+        saved = torch_files.read(checkpoint)
         if saved["key"] != key:
             log.warning("%s is of other settings, digits or code. Training anew.", checkpoint)
             return 0
