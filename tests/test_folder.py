@@ -73,6 +73,15 @@ def test_repeats_are_averaged_by_id_in_natural_order():
     np.testing.assert_allclose(responses.responses, means(), rtol=1e-6)
 
 
+def test_a_reader_parses_a_file_once():
+    table(group=SHOWN).to_csv("a.csv", index=False)
+    data = folder()
+    stimuli = list(data.stimuli(["V1"]))
+    Path("a.csv").write_text("no longer a table")
+    assert data.groups("V1", stimuli) == STIMULI
+    np.testing.assert_allclose(data.responses("a", "V1", stimuli).responses, means(), rtol=1e-6)
+
+
 @pytest.mark.parametrize(
     ("name", "key", "save"),
     [
@@ -109,7 +118,7 @@ def test_a_mask_picks_voxels_from_volumes():
     for values, shift, cause in faults:
         save_nifti("V1.nii", values, shift)
         with pytest.raises(InputError, match=rf"V1\.nii.*{cause}"):
-            prepare(data)
+            prepare(folder("a.nii.gz", mask="{roi}.nii", stimuli="trials.txt"))
 
 
 @pytest.mark.parametrize(

@@ -162,7 +162,7 @@ def test_a_killed_run_resumes(server, nsd, expected):
     server.fault = hold
     keys = SMALL | {"root": nsd.root, "accept_terms": True, "cache": str(nsd.cache)}
     code = (
-        f"from striate.datasets.nsd import NsdReader; nsd = NsdReader(**{keys}); "
+        f"from striate.datasets.nsd.reader import NsdReader; nsd = NsdReader(**{keys}); "
         "nsd.responses('subj01', 'V1', list(nsd.stimuli(['V1'])))"
     )
     with subprocess.Popen([sys.executable, "-c", code]) as run:

@@ -11,7 +11,6 @@ import numpy as np
 from striate.datasets.nsd import layout
 from striate.datasets.responses import Responses, average_repeats, log_dropped
 from striate.errors import InputError, first_few, suggest
-from striate.io.images import read_image
 
 HEMISPHERES = ("lh", "rh")
 IMAGE_NAME = re.compile(r"train-(?P<row>\d+)_(?P<stimulus>nsd-\d{5})\.png")
@@ -47,10 +46,7 @@ class AlgonautsReader:
             logging.getLogger(__name__).warning(
                 "Using the first %d of %d images (`max_images`).", self.max_images, len(common)
             )
-        images = dict(list(common.items())[: self.max_images])
-        for path in images.values():
-            read_image(path)
-        return images
+        return dict(list(common.items())[: self.max_images])
 
     def responses(self, subject: str, roi: str, stimuli: list[str]) -> Responses:
         """Vertices are numbered through the left hemisphere's columns, then the right's."""

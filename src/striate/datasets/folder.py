@@ -41,6 +41,7 @@ class FolderReader:
         self.subject_names = subject_names(subjects)
         self.listing = None if stimuli == "intersect" else stimuli
         self.intersect = intersect or stimuli == "intersect"
+        self._parsed: dict[tuple[str, str], tuple[Trials, np.ndarray, np.ndarray | None]] = {}
 
     def stimuli(self, rois: Sequence[str]) -> dict[str, Path]:
         """The images to score. Reads every file, so that a bad one stops the run at its start."""
@@ -99,6 +100,13 @@ class FolderReader:
         self, subject: str, roi: str, known: list[str]
     ) -> tuple[Trials, np.ndarray, np.ndarray | None]:
         """The trials, trials × voxels with NaN for no data, and a volume's voxels' coordinates."""
+        if (subject, roi) not in self._parsed:
+            self._parsed[subject, roi] = self._parse(subject, roi, known)
+        return self._parsed[subject, roi]
+
+    def _parse(
+        self, subject: str, roi: str, known: list[str]
+    ) -> tuple[Trials, np.ndarray, np.ndarray | None]:
         path = locate(self.pattern, subject, roi)
         key = None if self.key is None else fill(self.key, subject, roi)
         name = path.name.lower()

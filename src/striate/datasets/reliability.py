@@ -8,7 +8,8 @@ from scipy import stats
 from striate.datasets.responses import Responses, valid_mean
 
 # NSD estimated `ncsnr` from up to 10,000 images, each shown three times.
-NSD_REPEATS, NSD_FREEDOM = 3, (10_000, 20_000)
+NSD_REPEATS = 3
+NSD_DEGREES_OF_FREEDOM = (10_000, 20_000)  # between and within images
 CANDIDATES = np.linspace(0, 1, 101).clip(max=0.9999)  # for a voxel's r with its own signal
 PURE_NOISE = 0.25  # the share of such voxels that the fit starts from
 STEPS = 300
@@ -29,11 +30,11 @@ class Variances:
         self.share = (1 / repeats).mean(axis=0)  # of a single trial's noise that is left in a mean
         # Images with fewer repeats are noisier, so the means count as fewer than they are.
         images = (len(repeats) - 1) * self.share**2 / (1 / repeats**2).mean(axis=0)
-        self.freedom = images, (repeats - 1).sum(axis=0)
-        self.has_repeats = bool(self.freedom[1].all())
+        self.degrees_of_freedom = images, (repeats - 1).sum(axis=0)  # between and within images
+        self.has_repeats = bool(self.degrees_of_freedom[1].all())
         means = data.responses.astype(np.float64)
         squares = np.nansum((data.trials - means[data.shown]) ** 2, axis=0)
-        self.noise = squares / self.freedom[1].clip(min=1) * self.share  # in a mean
+        self.noise = squares / self.degrees_of_freedom[1].clip(min=1) * self.share  # in a mean
         self.total = means.var(axis=0, ddof=1)
 
 
@@ -61,7 +62,7 @@ def ceiling(data: Responses) -> Ceiling | None:
     if not variances.has_repeats:
         return None
     total, noise = variances.total, np.maximum(variances.noise, 1e-12 * variances.total)
-    between, within = variances.freedom
+    between, within = variances.degrees_of_freedom
     chances = fit_mixture(log_likelihood(total / noise, between[:, None], within[:, None]))
     # One F test for all voxels, which count for fewer the more alike they are (Box 1954).
     of_a_trial = (between * total + within * noise) / (between + within)
@@ -72,11 +73,13 @@ def ceiling(data: Responses) -> Ceiling | None:
 
 def from_ncsnr(ncsnr: np.ndarray, share: np.ndarray) -> Ceiling:
     ratios, unexplained = 1 + NSD_REPEATS * ncsnr**2, 1 - CANDIDATES**2
-    likelihoods = log_likelihood(ratios, *NSD_FREEDOM)
-    likelihoods[ncsnr == 0] = stats.f.logcdf(unexplained, *NSD_FREEDOM)  # any ratio up to 1
+    likelihoods = log_likelihood(ratios, *NSD_DEGREES_OF_FREEDOM)
+    likelihoods[ncsnr == 0] = stats.f.logcdf(
+        unexplained, *NSD_DEGREES_OF_FREEDOM
+    )  # any ratio up to 1
     signal = CANDIDATES**2 / unexplained / NSD_REPEATS
     r = np.sqrt(signal / (signal + share[:, None]))  # with the repeats that these images have
-    p = stats.f.sf(ratios.mean(), *NSD_FREEDOM)  # as if all voxels had the same noise
+    p = stats.f.sf(ratios.mean(), *NSD_DEGREES_OF_FREEDOM)  # as if all voxels had the same noise
     return Ceiling(float((fit_mixture(likelihoods) * r).sum(axis=1).mean()), float(p))
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from striate.errors import InputError
 
@@ -15,9 +16,12 @@ REMAKE = "Delete it, and the next run makes it again."
 
 
 @contextmanager
-def atomic(path: str | Path) -> Iterator[Path]:
-    """A path to write to. The file or folder gets its own name only once it is whole."""
-    partial = Path(f"{path}.partial")
+def atomic(path: str | Path, *, shared: bool = False) -> Iterator[Path]:
+    """A path to write to. The file or folder gets its own name only once it is whole.
+
+    If `shared`, several jobs may write the file at once, and the last to finish wins.
+    """
+    partial = Path(f"{path}.{uuid4().hex}.partial" if shared else f"{path}.partial")
     remove(partial)  # a killed run's
     try:
         yield partial

@@ -8,12 +8,12 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
-from uuid import uuid4
 
 import numpy as np
 
 from striate.datasets.nsd.files import Shape, check_shape, check_signal, read_voxel, reading
 from striate.errors import InputError
+from striate.io.files import atomic
 from striate.io.http import Client
 from striate.io.remote_hdf5 import RemoteFile, read_dataset
 
@@ -72,7 +72,10 @@ class Bucket:
         if path.is_file():
             with suppress(InputError):
                 return read(path)
-        write_atomically(path, fetch())
+        content = fetch()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with atomic(path, shared=True) as unfinished:  # jobs may share a cache
+            unfinished.write_bytes(content)
         try:
             return read(path)
         except InputError as error:
@@ -106,13 +109,3 @@ def pack(betas: np.ndarray, shape: Shape) -> bytes:
 def unpack(path: Path, name: str) -> np.ndarray:
     with reading(path), path.open("rb") as file:
         return np.load(file, allow_pickle=False)[name]
-
-
-def write_atomically(path: Path, data: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_name(f".{uuid4().hex}.partial")  # jobs may share a cache
-    try:
-        unfinished.write_bytes(data)
-        unfinished.replace(path)
-    finally:
-        unfinished.unlink(missing_ok=True)

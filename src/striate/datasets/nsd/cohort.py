@@ -11,10 +11,16 @@ import numpy as np
 from tqdm import tqdm
 
 from striate.datasets.nsd import layout
-from striate.datasets.nsd.files import Design, Shape, check_shape, read_design, read_volume
+from striate.datasets.nsd.files import (
+    Design,
+    Shape,
+    check_png,
+    check_shape,
+    read_design,
+    read_volume,
+)
 from striate.datasets.responses import Responses, average_repeats, log_dropped, zscore
 from striate.errors import InputError, first_few
-from striate.io.images import read_image
 
 T = TypeVar("T")
 
@@ -75,7 +81,7 @@ class Cohort:
             for key in sessions[subject]:
                 readers[key] = partial(source.session_shape, key)
         for key in map(layout.image_key, stimuli):
-            readers[key] = partial(source.load, key, lambda path: read_image(path).size)
+            readers[key] = partial(source.load, key, check_png)
         shapes = dict(zip(readers, self._read_all(list(readers.values())), strict=True))
         for subject in sessions:
             for key in sessions[subject]:

@@ -13,6 +13,7 @@ import nibabel as nib
 import numpy as np
 from nibabel.spatialimages import HeaderDataError
 from nibabel.wrapstruct import WrapStructError
+from PIL import Image
 from scipy.io import loadmat
 from scipy.io.matlab import MatReadError
 
@@ -28,6 +29,7 @@ DAMAGE = (
     EOFError,
     LookupError,
     RuntimeError,
+    SyntaxError,
     TypeError,
     ValueError,
     zlib.error,
@@ -72,6 +74,12 @@ def read_design(path: Path) -> Design:
 def read_volume(path: Path) -> np.ndarray:
     with reading(path):
         return nib.Nifti1Image.from_bytes(gzip.decompress(path.read_bytes())).get_fdata()
+
+
+def check_png(path: Path) -> None:
+    """Compares the file's own checksums, so that a damaged download is fetched again."""
+    with reading(path), Image.open(path) as image:
+        image.verify()
 
 
 def betas_shape(path: Path) -> Shape:
