@@ -17,6 +17,7 @@ import torch
 
 from striate.inference.best_layer import ALPHA, summarize
 from striate.inference.comparisons import Comparison
+from striate.inference.model_scores import score_model
 from striate.metrics import OF_THE_PAPER
 from striate.metrics.brain import Brain
 from striate.metrics.scoring import Scoring
@@ -62,9 +63,11 @@ def study(seed, images, subjects, metrics, draws, groups=None, impartial=False):
         intervals=True,
         device=torch.device("cpu"),
     )
-    scoring = Scoring(brain, metrics, draws)
-    found = {name: scoring(layers) for name, layers in models.items()}
-    scores = pd.concat(table.assign(model=name) for name, (table, _) in found.items())
+    scoring = Scoring(brain, metrics)
+    found = {
+        name: score_model(scoring, layers, name, draws=draws) for name, layers in models.items()
+    }
+    scores = pd.concat(table for table, _ in found.values())
     described = pd.DataFrame({"model": list(models)}).assign(
         **dict.fromkeys(["year", "family", "note", "series", "step"])
     )

@@ -16,7 +16,7 @@ import striate
 from striate.datasets.reliability import ceiling
 from striate.datasets.responses import average_repeats, usable_voxels, zscore
 from striate.io.photographs import FOR_THE_DEMO, crops
-from striate.metrics import OF_THE_PAPER, ceilings
+from striate.metrics import OF_THE_PAPER, ceilings, chosen_metrics
 from striate.metrics.rsa.matrices import Matrix
 
 LAYERS = {
@@ -59,7 +59,9 @@ def recover(layers, truth, pooled):
     scores = striate.score(layers, responses).pivot_table("score", "metric", "layer")
     rdms = {name: Matrix(1 - np.corrcoef(y)) for name, y in responses.items()}
     reliable = {name: ceiling(data) for name, (data, _) in cohort.items()}
-    bounds = pd.concat([ceilings.of_rdms(rdms, ["rsa"]), ceilings.of_voxels(reliable)])
+    bounds = pd.concat(
+        [ceilings.of_rdms(rdms, chosen_metrics(["rsa"])), ceilings.of_voxels(reliable)]
+    )
     attainable = np.mean([zscore(data.responses) * signal for data, signal in cohort.values()])
     table = {
         "winner": scores.idxmax(axis=1),

@@ -23,9 +23,11 @@ def test_format_1_opens_whole():
     responses = Responses.load(FIRST / "007.h5")
     assert (responses.trials.shape, responses.groups) == ((12, 5), list("aabbcc"))
     assert len(score_file(FIRST / "net.h5", [], [FIRST / "rdms.h5"], ["rsa"], "cpu")) == 2
-    found = evidence.load(FIRST / "evidence.h5")["rsa"]
+    found = evidence.load(FIRST / "evidence.h5", ["a", "b"])["rsa"]
     assert (found.layers, found.clusters) == (["0.10", "b"], 3)
-    shapes = [each.shape for each in (found.crossfit, found.whole, found.rdm, *found.voxels)]
+    shapes = [
+        each.shape for each in (found.crossfit, found.whole, found.rdm, *found.voxels.values())
+    ]
     assert shapes == [(4, 2), (4, 2), (3, 3), (3,), (5,)]
 
 

@@ -8,6 +8,7 @@ import pytest
 import torch
 
 import striate
+from striate.inference.model_scores import score_model
 from striate.io.photographs import FOR_THE_DEMO, crops
 from striate.metrics import METRICS, blocks
 from striate.metrics.brain import Brain
@@ -61,7 +62,7 @@ def test_every_metric_gives_the_cpus_scores_and_intervals(real_data, name, read,
             intervals=True,
             device=torch.device(device),
         )
-        found.append(Scoring(brain, list(METRICS), draws=20)(layers))
+        found.append(score_model(Scoring(brain, METRICS), layers, draws=20))
     (expected, on_cpu), (table, on_gpu) = found
     differences = (table["score"] - expected["score"]).abs()
     print(differences.groupby([table["metric"], table["layer"]]).max().unstack().to_string())

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from functools import partial
 from types import SimpleNamespace
 
 import calibration
@@ -22,10 +23,12 @@ from test_metrics import study
 
 import striate
 from striate.datasets.rdms.reader import RdmReader
+from striate.inference.bootstrap import bootstrap
 from striate.inference.comparisons import Comparison, Estimate
-from striate.metrics import METRICS, Metric, ceilings, test_sets
+from striate.inference.model_scores import score_model
+from striate.metrics import METRICS, Metric, ceilings, chosen_metrics, test_sets
 from striate.metrics.brain import Brain
-from striate.metrics.rsa import scorer
+from striate.metrics.comparisons import built_in
 from striate.metrics.rsa.matrices import Matrix
 from striate.metrics.scoring import Scoring
 
@@ -37,15 +40,20 @@ def brain_of(responses=(), **settings):
     return Brain(responses=dict(responses), intervals=True, device=torch.device("cpu"), **settings)
 
 
+def scorer_of(brain, metrics, draws=1000):
+    """From a model's layers to its table and evidence."""
+    return partial(score_model, Scoring(brain, metrics), draws=draws)
+
+
 def result_of(metric, x, responses, **settings):
-    return Scoring(brain_of(responses, **settings), [metric]).scorers[0](x)[metric]
+    return next(Scoring(brain_of(responses, **settings), [metric]).each_layer({"x": x}))[1][metric]
 
 
 @pytest.mark.parametrize("metric", THEIR_NAMES)
 def test_resampled_rdms_with_ties_score_as_in_rsatoolbox(metric):
     a, b = (np.random.default_rng(seed).integers(0, 12, 66) * 1.0 for seed in (0, 1))
-    counts = test_sets.bootstrap(np.arange(12), 0, draws=70)
-    found = scorer.comparison(metric).resampled(
+    counts = bootstrap(np.arange(12), 0, draws=70)
+    found = built_in(METRICS[metric].comparison).resampled(
         Matrix(squareform(a)), Matrix(squareform(b)), counts
     )
     for row, score in zip(counts, found, strict=True):
@@ -63,15 +71,17 @@ def test_gram_metrics_equal_rsatoolbox(metric, method):
 def assert_as_rsatoolbox(rdms, layers, monkeypatch, draws):
     """Its bootstrap is fed Striate's samples, so the two must agree to rounding."""
     data = RDMs(np.array(list(rdms.values())))
-    table = ceilings.of_rdms({name: Matrix(rdm) for name, rdm in rdms.items()}, THEIR_NAMES)
+    table = ceilings.of_rdms(
+        {name: Matrix(rdm) for name, rdm in rdms.items()}, chosen_metrics(list(THEIR_NAMES))
+    )
     for metric, bounds in table.groupby("metric")[["lower", "upper"]].mean().iterrows():
         np.testing.assert_allclose(bounds, boot_noise_ceiling(data, THEIR_NAMES[metric]), atol=1e-9)
 
-    scoring = Scoring(brain_of(rdms=rdms), ["rsa"], draws)
+    scoring = scorer_of(brain_of(rdms=rdms), ["rsa"], draws)
     evidence = {name: scoring({"only": x})[1]["rsa"] for name, x in layers.items()}
     ours = Comparison(evidence, 42, 0.1).difference(*([name] for name in layers))
-    subjects = test_sets.bootstrap(np.arange(data.n_rdm), [42, 1], draws)[1:]
-    samples = zip(subjects, test_sets.bootstrap(np.arange(data.n_cond), 42, draws)[1:], strict=True)
+    subjects = bootstrap(np.arange(data.n_rdm), [42, 1], draws)[1:]
+    samples = zip(subjects, bootstrap(np.arange(data.n_cond), 42, draws)[1:], strict=True)
 
     def sample(data, **descriptors):
         who, what = (np.repeat(np.arange(len(row)), row) for row in next(samples))
@@ -115,7 +125,7 @@ def test_a_layers_merit_does_not_depend_on_the_scored_images(metric):
     before = result_of(metric, x, responses, equal_units=30).held_out
     if metric == "rsa_centered":  # the units' means are those of all images
         x[sets[2]] = x[sets[2][::-1]]
-    for each in [*responses.values()] + [x] * (metric != "rsa_centered"):
+    for each in responses.values() if metric == "rsa_centered" else [*responses.values(), x]:
         each[sets[2]] = np.random.default_rng(0).normal(size=each[sets[2]].shape)
     after = result_of(metric, x, responses, equal_units=30).held_out
     assert after[2].merit == pytest.approx(before[2].merit, abs=1e-4)
@@ -126,7 +136,7 @@ def test_a_layers_merit_does_not_depend_on_the_scored_images(metric):
 def test_the_better_layer_is_chosen_and_scored_as_if_alone(metric):
     x, responses = study(images=50, units=90)
     noise = np.random.default_rng(1).normal(size=x.shape)
-    scoring = Scoring(brain_of(responses, equal_units=30), [metric], draws=20)
+    scoring = scorer_of(brain_of(responses, equal_units=30), [metric], draws=20)
     (table, alone), (_, among) = scoring({"good": x}), scoring({"a": noise, "good": x, "b": -noise})
     assert set(among[metric].layers) == {"good"}
     np.testing.assert_allclose(among[metric].crossfit, alone[metric].crossfit)
@@ -183,7 +193,7 @@ def test_first_order_draws_follow_the_weighted_score(metric):
 def test_groups_are_drawn_and_tested_whole():
     groups = [f"g{image % 7}" for image in range(30)]
     cluster = test_sets.clusters(30, groups)
-    for row in test_sets.bootstrap(cluster, 0, draws=5):
+    for row in bootstrap(cluster, 0, draws=5):
         assert (row[:7][cluster] == row).all() and row[:7].sum() == 7
     for images in test_sets.test_sets(30, groups, 0):
         assert np.isin(cluster, cluster[images]).sum() == len(images)
@@ -210,7 +220,7 @@ def test_sets_cover_each_image_four_times_and_stay_small(images):
 )
 def test_too_few_images_groups_or_folds_give_no_interval(images, settings, metric):
     x, responses = study(images)
-    found = Scoring(brain_of(responses, **settings), [metric])({"a": x, "b": x**2})[1][metric]
+    found = scorer_of(brain_of(responses, **settings), [metric])({"a": x, "b": x**2})[1][metric]
     row = Comparison({"m": found, "ref": found}, 0, 0.1).table("ref", ["m"]).loc["m"]
     assert np.isnan(row.difference) and not row.verdict
 
@@ -220,13 +230,13 @@ def test_a_layer_that_only_knows_the_groups_is_not_chosen(metric):
     random, group = np.random.default_rng(0), np.repeat(range(20), 4)
     true, identity = random.normal(size=(80, 5)), random.normal(size=(20, 60))[group]
     y = 0.3 * true @ random.normal(size=(5, 20)) + random.normal(size=(20, 20))[group]
-    scoring = Scoring(brain_of({"a": y}, groups=list(map(str, group))), [metric], draws=5)
+    scoring = scorer_of(brain_of({"a": y}, groups=list(map(str, group))), [metric], draws=5)
     assert set(scoring({"identity": identity, "true": true})[1][metric].layers) == {"true"}
 
 
 def assert_a_copy_changes_nothing(metric, images, **settings):
     x, responses = study(images, units=40)
-    scoring = Scoring(brain_of(responses, equal_units=30, **settings), [metric], draws=8)
+    scoring = scorer_of(brain_of(responses, equal_units=30, **settings), [metric], draws=8)
     models = {"ref": {"x": x[:, 20:]}, "one": {"x": x}, "two": {"x": x, "copy": x.copy()}}
     found = {name: scoring(layers) for name, layers in models.items()}
     comparison = Comparison({name: each[1][metric] for name, each in found.items()}, 0, 0.1)
@@ -267,7 +277,7 @@ def test_choosing_among_equal_layers_gains_nothing_with_groups(monkeypatch):
     random, group, gains, deviations = np.random.default_rng(0), np.arange(30) // 2, [], []
     for _ in range(100):
         y, *layers = random.normal(size=(7, 30, 8)) + random.normal(size=(7, 15, 8))[:, group]
-        scoring = Scoring(brain_of({"a": y}, groups=list(map(str, group))), ["rsa"], draws=0)
+        scoring = scorer_of(brain_of({"a": y}, groups=list(map(str, group))), ["rsa"], draws=0)
         table, evidence = scoring(dict(enumerate(layers)))
         gains.append(evidence["rsa"].crossfit.item() - table.score.mean())
         deviations.append(table.score.std())
@@ -277,7 +287,7 @@ def test_choosing_among_equal_layers_gains_nothing_with_groups(monkeypatch):
 def test_a_copy_of_the_reference_ties_with_one_subject_or_several():
     x, responses = study(images=40, units=50)
     for subjects in ({"a": responses["a"]}, responses):
-        scoring = Scoring(brain_of(subjects), ["ridge"])
+        scoring = scorer_of(brain_of(subjects), ["ridge"])
         evidence = {"ref": scoring({"x": x})[1]["ridge"], "copy": scoring({"x": 3 * x})[1]["ridge"]}
         assert Comparison(evidence, 0, 0.1).table("ref", ["copy"]).verdict.item() == "tie"
 
@@ -311,7 +321,7 @@ def test_the_true_layer_is_recovered_and_stays_under_the_ceiling():
 
 
 def test_the_docs_new_metric_gets_scores_intervals_and_a_ceiling(monkeypatch):
-    text = (ROOT / "docs/metrics.md").read_text().partition("## Add a metric")[2]
+    text = (ROOT / "docs/metrics.md").read_text().partition("### In a checkout")[2]
     module, registration = re.findall(r"```python\n(.*?)```", text, re.DOTALL)[:2]
     exec(module, names := {})
     monkeypatch.setitem(
@@ -320,15 +330,15 @@ def test_the_docs_new_metric_gets_scores_intervals_and_a_ceiling(monkeypatch):
     ((name, metric),) = eval(f"{{{registration}}}", {"Metric": Metric}).items()
     monkeypatch.setitem(METRICS, name, metric)
     x, responses = study(images=20)
-    table, evidence = Scoring(brain_of(responses), [name], draws=3)({"x": x})
+    table, evidence = scorer_of(brain_of(responses), [name], draws=3)({"x": x})
     data = RDMs(np.array([literal.rdm(y.astype(float)) for y in responses.values()]))
-    drawn = np.repeat(range(20), test_sets.bootstrap(np.arange(20), 42, 3)[1])
+    drawn = np.repeat(range(20), bootstrap(np.arange(20), 42, 3)[1])
     model = RDMs(literal.rdm(x.astype(float)))
     np.testing.assert_allclose(table.score, compare(model, data, "corr")[0], atol=1e-5)
     expected = compare(*(each.subsample_pattern("index", drawn) for each in (model, data)), "corr")
     np.testing.assert_allclose(evidence[name].whole[1], expected[0], atol=1e-5)
     data = unlike_subjects()
-    bounds = ceilings.of_rdms(dict(enumerate(map(Matrix, data.get_matrices()))), [name])
+    bounds = ceilings.of_rdms(dict(enumerate(map(Matrix, data.get_matrices()))), {name: metric})
     np.testing.assert_allclose(bounds[["lower", "upper"]].mean(), boot_noise_ceiling(data, "corr"))
 
 
@@ -347,7 +357,9 @@ def test_a_cosine_pools_the_subjects_as_in_rsatoolbox(monkeypatch):
     )
     monkeypatch.setitem(METRICS, "cos", Metric("rsa", "", "", "cos", "rdm"))
     data = unlike_subjects()
-    table = ceilings.of_rdms(dict(enumerate(map(Matrix, data.get_matrices()))), ["rsa", "cos"])
+    table = ceilings.of_rdms(
+        dict(enumerate(map(Matrix, data.get_matrices()))), chosen_metrics(["rsa", "cos"])
+    )
     bounds = table.groupby("metric")[["lower", "upper"]].mean()
     np.testing.assert_allclose(bounds.loc["cos"], boot_noise_ceiling(data, "cosine"))
     np.testing.assert_allclose(bounds.loc["rsa"], boot_noise_ceiling(data, "kendall"))
@@ -375,5 +387,5 @@ def test_each_voxel_has_its_own_score(metric):
     y = responses["a"].copy()
     y[:, 4] = x[:, 7]
     result = result_of(metric, x, {"a": y})
-    assert result.voxels[0].argmax() == 4
-    assert result.voxels[0].mean() == pytest.approx(result.scores[0], abs=1e-6)
+    assert result.voxels["a"].argmax() == 4
+    assert result.voxels["a"].mean() == pytest.approx(result.scores[0], abs=1e-6)

@@ -7,22 +7,21 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import squareform
 from test_ceilings import recorded
-from test_inference import brain_of
+from test_inference import brain_of, scorer_of
 from test_metrics import study
 
 from striate.datasets.reliability import ceiling
 from striate.metrics import METRICS, ceilings
 from striate.metrics.rsa.matrices import Matrix
-from striate.metrics.scoring import Scoring
 
 UNITS = st.floats(-30, 30).map(lambda exponent: 10**exponent)
-OF_RDMS = [name for name, metric in METRICS.items() if not metric.needs_voxels]
+OF_RDMS = {name: metric for name, metric in METRICS.items() if not metric.needs_voxels}
 seeded = settings(max_examples=5, deadline=None, derandomize=True, database=None)
 
 
 def assert_same(metrics, *studies):
     """Each study is layers and a brain. Their scores, choices and draws must agree."""
-    (table, evidence), (other, others) = (Scoring(y, metrics, draws=3)(x) for x, y in studies)
+    (table, evidence), (other, others) = (scorer_of(y, metrics, draws=3)(x) for x, y in studies)
     np.testing.assert_allclose(other.score, table.score, atol=1e-4)
     for metric in metrics:
         assert others[metric].layers == evidence[metric].layers

@@ -8,7 +8,7 @@ from scipy import stats
 
 from striate.compute.constancy import TOLERANCE
 from striate.errors import InputError, first_few, suggest
-from striate.metrics import METRICS
+from striate.metrics import metric_named
 
 ALPHA = 0.05
 COLUMNS = [
@@ -92,8 +92,7 @@ def _summarize_metric(
 
 
 def _may_be_missing(scores: pd.DataFrame) -> bool:
-    metric = METRICS.get(scores["metric"].iloc[0])
-    return metric is not None and metric.compares_rdms
+    return metric_named(scores["metric"].iloc[0]).compares_rdms
 
 
 def _subjects(scores: pd.DataFrame) -> list[str]:

@@ -12,6 +12,7 @@ from striate.inference.best_layer import ALPHA
 from striate.inference.bootstrap import bootstrap
 from striate.inference.evidence import Evidence
 
+VERDICTS = ("below", "tie", "undecided", "above")
 COLUMNS = [
     *["difference", "se", "ci_low", "ci_high", "family_low", "family_high", "p_difference"],
     *["margin", "p_equivalence", "verdict"],

@@ -5,7 +5,7 @@ in the layer that looks best without it, and these scores are averaged. If every
 same layer, that is the layer's score.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +14,9 @@ import h5py
 import numpy as np
 
 from striate.compute.constancy import TOLERANCE
+from striate.errors import InputError
 from striate.io import hdf5
+from striate.io.files import REMAKE
 from striate.metrics.result import Result
 from striate.metrics.test_sets import shown
 
@@ -28,7 +30,7 @@ class Evidence:
     crossfit: np.ndarray | None = None
     whole: np.ndarray | None = None  # on all images at once, if every set chose the same layer
     # Of the best layer on all images:
-    voxels: Sequence[np.ndarray] = field(default_factory=list)
+    voxels: Mapping[str, np.ndarray] = field(default_factory=dict)  # each subject's voxels' scores
     rdm: np.ndarray | None = None
     is_missing: bool = False  # if no layer has a score
 
@@ -88,28 +90,34 @@ def save(path: Path, stimuli: Sequence[str], metrics: Mapping[str, Evidence]) ->
             group.attrs.update(clusters=evidence.clusters, is_missing=evidence.is_missing)
             group["layers"] = np.array(evidence.layers, dtype=h5py.string_dtype())
             arrays = {name: getattr(evidence, name) for name in ("crossfit", "whole", "rdm")}
-            arrays |= {f"voxels/{index}": each for index, each in enumerate(evidence.voxels)}
+            # By number, since a subject's name may not be one that HDF5 allows.
+            arrays |= {f"voxels/{i}": each for i, each in enumerate(evidence.voxels.values())}
+            group["subjects"] = np.array(list(evidence.voxels), dtype=h5py.string_dtype())
             group.update({name: each for name, each in arrays.items() if each is not None})
 
 
-def load(path: Path) -> dict[str, Evidence]:
+def load(path: Path, subjects: Sequence[str] = ()) -> dict[str, Evidence]:
+    """Each metric's. Files of the first release name no subjects, and need them in their order."""
     with hdf5.read(path, "evidence") as file:
         return {
             metric: Evidence(
                 layers=hdf5.strings(group["layers"]),
                 clusters=int(group.attrs["clusters"]),
                 is_missing=bool(group.attrs.get("is_missing", False)),
-                voxels=[group[f"voxels/{i}"][:] for i in range(len(group.get("voxels", [])))],
+                voxels=_voxel_scores(group, subjects),
                 **{name: group[name][:] for name in ("crossfit", "whole", "rdm") if name in group},
             )
             for metric, group in file["metrics"].items()
         }
 
 
-def by_metric(paths: Iterable[Path]) -> dict[str, dict[str, Evidence]]:
-    """Each metric's, for each model. A file lies in a folder that is named after its model."""
-    found: dict[str, dict[str, Evidence]] = {}
-    for path in paths:
-        for metric, evidence in load(path).items():
-            found.setdefault(metric, {})[path.parent.name] = evidence
-    return found
+def _voxel_scores(group: h5py.Group, subjects: Sequence[str]) -> dict[str, np.ndarray]:
+    if "voxels" not in group:
+        return {}
+    names = hdf5.strings(group["subjects"]) if "subjects" in group else subjects
+    if len(names) != len(group["voxels"]):
+        raise InputError(
+            f"{group.file.filename} holds {len(group['voxels'])} subjects, but the data have "
+            f"{len(names)}. {REMAKE}"
+        )
+    return {name: group[f"voxels/{index}"][:] for index, name in enumerate(names)}

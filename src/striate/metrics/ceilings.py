@@ -1,7 +1,7 @@
 """Noise ceilings: the score that the true model could reach on these data."""
 
 from collections.abc import Callable, Mapping, Sequence
-from types import ModuleType
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +10,12 @@ from scipy.spatial.distance import squareform
 
 from striate.datasets.recordings import Recordings
 from striate.datasets.reliability import Ceiling, ceiling
+from striate.errors import InputError
 from striate.metrics import CEILING_ALPHA, Metric
 from striate.metrics.brain import Brain
+from striate.metrics.comparisons import Score
 from striate.metrics.rsa.matrices import Matrix, ratio
-from striate.metrics.rsa.scorer import comparison, subject_matrices
+from striate.metrics.rsa.scorer import comparator_of, subject_matrices
 from striate.metrics.test_sets import shown
 
 COLUMNS = ["metric", "subject", "lower", "upper", "p"]
@@ -44,10 +46,14 @@ def noise_ceilings(recordings: Recordings, metrics: Mapping[str, Metric]) -> Cei
 
 def of_rdms(subjects: Mapping[str, Matrix], metrics: Mapping[str, Metric]) -> pd.DataFrame:
     """Each subject against the pooled RDM of the others (lower), and of all (upper)."""
-    ways = {name: comparison(metric) for name, metric in metrics.items() if not metric.needs_voxels}
-    if len(subjects) < 2 or not ways:
+    scores = {
+        name: comparator_of(name, metric).score
+        for name, metric in metrics.items()
+        if not metric.needs_voxels
+    }
+    if len(subjects) < 2 or not scores:
         return pd.DataFrame(columns=COLUMNS)
-    scalings = {name: scaling_for(way) for name, way in ways.items()}
+    scalings = {name: scaling_for(score) for name, score in scores.items()}
     rows, p = [], chance_of_agreement(list(subjects.values()))
     for scaled in dict.fromkeys(scalings.values()):
         total = sum(map(scaled, subjects.values()))
@@ -55,8 +61,8 @@ def of_rdms(subjects: Mapping[str, Matrix], metrics: Mapping[str, Metric]) -> pd
         for subject, rdm in subjects.items():
             others = Matrix(squareform((total - scaled(rdm)) / (len(subjects) - 1)))
             rows += [
-                (metric, subject, way.score(others, rdm), way.score(everyone, rdm), p)
-                for metric, way in ways.items()
+                (metric, subject, score(others, rdm), score(everyone, rdm), p)
+                for metric, score in scores.items()
                 if scalings[metric] is scaled
             ]
     return pd.DataFrame(rows, columns=COLUMNS)
@@ -85,18 +91,18 @@ def unit_length(rdm: Matrix) -> np.ndarray:
     return ratio(rdm.pairs, np.linalg.norm(rdm.pairs))
 
 
-def scaling_for(way: ModuleType) -> Scaling:
+def scaling_for(score: Score) -> Scaling:
     """What a comparison ignores must be taken out of each subject's RDM before they are averaged.
 
     Trying it on two random RDMs tells what that is: all but the ranks for Kendall and Spearman, the
     mean and scale for Pearson, the scale for a cosine.
     """
     layer, subject = (Matrix(squareform(x)) for x in np.random.default_rng(0).random((2, 45)) ** 2)
+    expected = score(layer, subject)
     for scaled in (ranks, z_scores, unit_length):
-        if np.isclose(
-            way.score(Matrix(squareform(scaled(layer))), subject), way.score(layer, subject)
-        ):
-            return scaled
+        with suppress(InputError):  # a user's function may refuse z-scores, which can be negative
+            if np.isclose(score(Matrix(squareform(scaled(layer))), subject), expected, atol=0):
+                return scaled
     return as_it_is
 
 

@@ -29,7 +29,9 @@ class Result:
     held_out: Sequence[HeldOut] = ()
     whole: Rescore | None = None  # on all images at once, if the metric has no folds
     details: dict[str, np.ndarray] = field(default_factory=dict)  # each for each subject
-    voxels: Sequence[np.ndarray] = ()  # for each subject, each voxel's score
+    voxels: dict[str, np.ndarray] = field(
+        default_factory=dict
+    )  # for each subject, each voxel's score
     rdm: np.ndarray | None = None
 
     @property

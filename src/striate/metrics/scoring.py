@@ -8,7 +8,7 @@ import pandas as pd
 
 from striate.compute.devices import full_precision
 from striate.datasets.stimuli import LEAST_IMAGES
-from striate.errors import InputError, first_few
+from striate.errors import InputError, about, first_few
 from striate.metrics import NO_RDM, Metric, MetricEntry, chosen_metrics
 from striate.metrics.blocks import Layer, NotFinite
 from striate.metrics.brain import Brain
@@ -43,7 +43,7 @@ class Scoring:
             for name, layer in layers.items():
                 results: dict[str, Result] = {}
                 try:
-                    with full_precision():
+                    with full_precision(), about(f"{model}, layer '{name}'"):
                         for score in self.scorers:
                             results |= score(layer)
                 except NotFinite as error:

@@ -76,7 +76,10 @@ class Scorer:
             "match_voxels": self.result(
                 [pairs.of_voxels() for pairs in subjects],
                 self.merits(sampled, [pairs.of_voxels() for pairs in sampled]),
-                voxels=[x.each_voxel()[:count] for x, count in zip(subjects, counts, strict=True)],
+                voxels={
+                    name: x.each_voxel()[:count]
+                    for name, x, count in zip(self.brain.subjects, subjects, counts, strict=True)
+                },
             ),
         }
         if few:

@@ -15,7 +15,7 @@ from striate.errors import InputError
 from striate.metrics import LEAST_FOR_AN_RDM
 from striate.metrics.blocks import Layer, map_blocks
 from striate.metrics.brain import Brain
-from striate.metrics.comparisons import tau_b
+from striate.metrics.comparisons import built_in, tau_b
 from striate.metrics.moments import Folded
 from striate.metrics.result import HeldOut, Result, to_first_order, with_missing
 from striate.metrics.ridge.kernel import ALPHAS, KernelRidge
@@ -160,7 +160,13 @@ class Scorer:
             influence = np.array([fit.influence for fit in fold]).T
             rescore = to_first_order(scores, influence, np.concatenate(self.folds))
             held_out.append(HeldOut(float(np.mean([fit.merit for fit in fold])), rescore))
-        return Result(np.array([r.mean() for r in voxels]), held_out, None, details, voxels)
+        return Result(
+            np.array([r.mean() for r in voxels]),
+            held_out,
+            None,
+            details,
+            dict(zip(self.brain.subjects, voxels, strict=True)),
+        )
 
     def rsa(self, fits: list[list[Fit]], details: dict[str, np.ndarray]) -> Result:
         scores, held_out, has_rdm = [], [], self.brain.has_rdm
@@ -170,7 +176,9 @@ class Scorer:
             predicted, measured = ([fit.rdms[i] for fit in fold if fit.rdms] for i in (0, 1))
             scores.append(list(map(tau_b.score, predicted, measured)))
             merit = float(np.mean([fit.rdm_merit for fit in fold if fit.rdms]))
-            held_out.append(HeldOut(merit, rescoring(tau_b, predicted, measured, images)))
+            held_out.append(
+                HeldOut(merit, rescoring(built_in("tau_b"), predicted, measured, images))
+            )
         held_out = held_out if self.brain.fold_intervals else []
         return Result(with_missing(np.mean(scores, axis=0), has_rdm), held_out, details=details)
 

@@ -25,6 +25,9 @@ class Matrix:
         different = images[:, None] != images
         return Matrix(self.square[np.ix_(images, images)], self.size, different & kept)
 
+    def copy(self) -> "Matrix":
+        return Matrix(self.square.copy(), self.size, self._kept)
+
     @property
     def pairs(self) -> np.ndarray:
         """The entries above the diagonal."""

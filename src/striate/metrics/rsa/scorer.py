@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping
 from functools import cache, partial
-from importlib import import_module
-from types import ModuleType
 
 import numpy as np
 
@@ -11,6 +9,8 @@ from striate.compute.devices import parallel_map
 from striate.metrics import LEAST_FOR_AN_RDM, Metric
 from striate.metrics.blocks import Layer
 from striate.metrics.brain import Brain
+from striate.metrics.comparisons import Comparator, built_in, draw_by_draw
+from striate.metrics.own import OwnMetric
 from striate.metrics.result import HeldOut, Rescore, Result, with_missing
 from striate.metrics.rsa.matrices import Matrix
 from striate.metrics.rsa.rdm import matrices
@@ -22,6 +22,7 @@ APART = np.array([[not set(a) & set(b) for b in SETS] for a in SETS])  # sets th
 class Scorer:
     def __init__(self, brain: Brain, metrics: Mapping[str, Metric]) -> None:
         self.brain, self.metrics = brain, metrics
+        self.comparators = {name: comparator_of(name, each) for name, each in metrics.items()}
         self.kinds = {metric.matrix for metric in self.metrics.values()}
         self.subjects = {
             kind: subject_matrices(brain, kind) for kind in set(map(counterpart, self.kinds))
@@ -37,14 +38,14 @@ class Scorer:
         parts = {kind: [matrix.of(images) for images in self.sets] for kind, matrix in own.items()}
         return {
             name: self.result(
-                comparison(metric), metric.matrix, own[metric.matrix], parts[metric.matrix]
+                self.comparators[name], metric.matrix, own[metric.matrix], parts[metric.matrix]
             )
             if self.subjects[counterpart(metric.matrix)] and has_matrix(layer, metric.matrix)
             else Result(np.full(len(self.brain.subjects), np.nan))
             for name, metric in self.metrics.items()
         }
 
-    def result(self, way: ModuleType, kind: str, layer: Matrix, parts: list[Matrix]) -> Result:
+    def result(self, way: Comparator, kind: str, layer: Matrix, parts: list[Matrix]) -> Result:
         named = self.subjects[counterpart(kind)]
         subjects = list(named.values())
         scores = scores_against(way, layer, subjects)
@@ -56,9 +57,9 @@ class Scorer:
         means = list(parallel_map(lambda x: scores_against(way, *x).mean(), tests))
         by_set = np.reshape(means, (-1, len(SETS))).mean(axis=0)
         merits = [float(by_set[apart].mean()) for apart in APART]
-        if hasattr(way, "influence"):
+        if way.influence:
             rescores = self.linearized(way, layer, subjects, scores)
-            return Result(everyone, list(map(HeldOut, merits, rescores)))
+            return Result(everyone, list(map(HeldOut, merits, rescores)), rdm=rdm)
 
         batches = [rescoring(way, *test, x) for test, x in zip(tests, self.sets, strict=True)]
         # A new Matrix, so that a layer that waits to be chosen does not hold on to its ranking.
@@ -79,7 +80,7 @@ class Scorer:
         return Result(everyone, list(map(held_out, range(len(SETS)))), whole, rdm=rdm)
 
     def pseudo_values(
-        self, way: ModuleType, layer: Matrix, subjects: list[Matrix], scores: np.ndarray
+        self, way: Comparator, layer: Matrix, subjects: list[Matrix], scores: np.ndarray
     ) -> np.ndarray:
         """Sets × subjects: the score on all images, moved by how far each set's own pairs score
         above the average set's.
@@ -97,12 +98,14 @@ class Scorer:
         return scores + own - own.mean(axis=0)
 
     def linearized(
-        self, way: ModuleType, layer: Matrix, subjects: list[Matrix], scores: np.ndarray
+        self, way: Comparator, layer: Matrix, subjects: list[Matrix], scores: np.ndarray
     ) -> list[Rescore]:
         """On a test set alone, such a score would be on another scale. So each set gives the
         score of as many images as there are, had they all been like its own: its pseudo-value.
         """
-        influence = cache(lambda: np.array([way.influence(layer, each) for each in subjects]).T)
+        derivative = way.influence
+        assert derivative
+        influence = cache(lambda: np.array([derivative(layer, each) for each in subjects]).T)
         sets = [np.concatenate(self.sets[index :: len(SETS)]) for index in range(len(SETS))]
         gain = len(sets) * self.brain.images / sum(map(len, sets))
 
@@ -112,7 +115,7 @@ class Scorer:
         return [partial(rescore, images) for images in sets]
 
 
-def scores_against(way: ModuleType, layer: Matrix, subjects: list[Matrix]) -> np.ndarray:
+def scores_against(way: Comparator, layer: Matrix, subjects: list[Matrix]) -> np.ndarray:
     return np.array(list(parallel_map(partial(way.score, layer), subjects)), dtype=float)
 
 
@@ -125,8 +128,10 @@ def counterpart(kind: str) -> str:
     return kind.removeprefix("centered_")
 
 
-def comparison(metric: Metric) -> ModuleType:
-    return import_module(f"striate.metrics.comparisons.{metric.comparison}")
+def comparator_of(name: str, metric: Metric) -> Comparator:
+    if metric.is_users:
+        return OwnMetric(name, metric).comparator()
+    return built_in(str(metric.comparison))
 
 
 def subject_matrices(brain: Brain, kind: str) -> dict[str, Matrix]:
@@ -139,22 +144,14 @@ def subject_matrices(brain: Brain, kind: str) -> dict[str, Matrix]:
 
 
 def rescoring(
-    way: ModuleType, layer: Matrix | list[Matrix], subjects: list[Matrix], images: np.ndarray
+    way: Comparator, layer: Matrix | list[Matrix], subjects: list[Matrix], images: np.ndarray
 ) -> Rescore:
     """The matrices are of these images. The layer may have one for each subject."""
     layers = layer if isinstance(layer, list) else [layer] * len(subjects)
-    resampled = getattr(way, "resampled", None) or partial(draw_by_draw, way)
+    resampled = way.resampled or partial(draw_by_draw, way.score)
 
     def rescore(counts: np.ndarray) -> np.ndarray:
         pairs = zip(layers, subjects, strict=True)
         return np.array(list(parallel_map(lambda x: resampled(*x, counts[:, images]), pairs))).T
 
     return rescore
-
-
-def draw_by_draw(way: ModuleType, layer: Matrix, subject: Matrix, counts: np.ndarray) -> np.ndarray:
-    """Fewer than three different images have no geometry, and score 0."""
-    draws = (np.repeat(np.arange(len(row)), row) for row in counts)
-    return np.array(
-        [way.score(layer.of(x), subject.of(x)) if len(set(x)) > 2 else 0.0 for x in draws]
-    )

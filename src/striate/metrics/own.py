@@ -1,0 +1,203 @@
+"""A user's own metric: `function(layer, subject) -> float`, of two matrices of images × images.
+
+Nothing is known about the function, so it is tried on small simulated matrices. That finds most
+mistakes before a long job, and tells which kind of interval suits it.
+"""
+
+import inspect
+import threading
+import traceback
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from striate.compute.constancy import is_constant
+from striate.errors import InputError
+from striate.io.users_code import load_function
+from striate.metrics import Metric
+from striate.metrics.comparisons import Comparator, Score, draw_by_draw
+from striate.metrics.rsa.matrices import Matrix
+from striate.project import PACKAGE
+
+MOST_DRAWS = 250  # of the images; each takes 11 calls for each subject and model
+PROBE_SHAPE = (40, 12)  # images × units
+ARGUMENTS = (
+    "It gets the layer's and the subject's matrix of images × images, each with the arrays "
+    "`.pairs` (the entries above the diagonal), `.square` and `.centred`."
+)
+ONE_AT_A_TIME = threading.RLock()  # subjects are scored in threads, which a function may not bear
+
+
+def try_metric(name: str, metric: Metric) -> list[float]:
+    """Its scores on seeded probes, or an InputError that says what to change."""
+    return OwnMetric(name, metric).probe_scores
+
+
+class OwnMetric:
+    """A user's function, loaded, tried and guarded."""
+
+    def __init__(self, name: str, metric: Metric) -> None:
+        self.name, self.matrix = name, metric.matrix
+        self.function = self._loaded(metric.comparison)
+        self.constant_scores_zero = False
+        self.subject, *self.layers = (matrix_of(x, metric.matrix) for x in probe_patterns())
+        self._check_arguments()
+        self.probe_scores = [self.score(layer, self.subject) for layer in self.layers]
+        self._check_probe_scores()
+        same, *_, unrelated = self.probe_scores
+        near = 0.2 * (same - unrelated)
+        self.chance_is_zero = abs(unrelated) < near
+        # As for the built-in metrics, unless 0 would be a good score, as of a negated distance.
+        self.constant_scores_zero = unrelated > -near
+
+    def comparator(self) -> Comparator:
+        if self.matrix != "gram" and self.chance_is_zero and self._needs_only_pairs():
+            return Comparator(self.score, resampled=partial(with_fewer_draws, self.score))
+        return Comparator(self.score, influence=partial(jackknife_influence, self.score))
+
+    def score(self, layer: Matrix, subject: Matrix) -> float:
+        """The function gets copies, so that what it writes into them reaches no other score."""
+        value = self._number(self._call(layer.copy(), subject.copy()))
+        if np.isfinite(value):
+            return value
+        has_constant = any(is_constant(x.min(), x.max()) for x in (layer.pairs, subject.pairs))
+        if has_constant and self.constant_scores_zero:
+            return 0.0
+        which = ", one of which is constant" if has_constant else ""
+        raise self._error(
+            f"returns {value} for two matrices of {len(layer.square)} images{which}. Make it "
+            "return a finite number for these too."
+        )
+
+    def _needs_only_pairs(self) -> bool:
+        """Whether neither the pairs' order nor their number matters, as for a correlation.
+
+        Only then can images be drawn twice, since a pair of copies must be left out.
+        """
+        layer, pairs = self.layers[1], len(self.subject.pairs)
+        twice = np.random.default_rng(0).permutation(2 * pairs) % pairs
+        try:
+            bare = (SimpleNamespace(pairs=each.pairs[twice]) for each in (layer, self.subject))
+            return bool(np.isclose(self._number(self._call(*bare)), self.probe_scores[1], 0.01, 0))
+        except InputError:
+            return False
+
+    def _loaded(self, place: str | Callable[..., float]) -> Callable[..., Any]:
+        try:
+            return place if callable(place) else load_function(place)
+        except InputError as error:
+            raise self._error(f"cannot be loaded. {error}") from None
+        except (Exception, SystemExit) as error:
+            raise self._error(
+                f"cannot be loaded from {place} ({described(error)}). Mend that file, or install "
+                "what it imports."
+            ) from error
+
+    def _check_arguments(self) -> None:
+        try:
+            inspect.signature(self.function).bind("layer", "subject")
+        except TypeError as error:
+            raise self._error(
+                f"must take two arguments, as in `def {self.name}(layer, subject)` ({error}). "
+                "Give any further ones a default."
+            ) from None
+        except ValueError:  # compiled functions may not tell their signature
+            pass
+        try:
+            self._call(self.layers[0].copy(), self.subject.copy())
+        except InputError as error:
+            try:
+                self._call(*probe_patterns()[:2])
+            except InputError:
+                raise InputError(f"{error} {ARGUMENTS}") from error.__cause__
+            raise self._error(
+                f"seems to expect plain arrays, such as images × units. {ARGUMENTS} For a score of "
+                "the patterns X and Y, set `matrix: gram`: `.centred` is then X Xᵀ and Y Yᵀ."
+            ) from error.__cause__
+
+    def _check_probe_scores(self) -> None:
+        again = [self.score(layer, self.subject) for layer in self.layers]
+        if not np.allclose(again, self.probe_scores, rtol=1e-9, atol=0):
+            raise self._error(
+                "gives another score when it is called again on the same matrices. Seed any random "
+                "numbers inside it, as with `np.random.default_rng(0)`, and keep no state."
+            )
+        same, *_, unrelated = self.probe_scores
+        if same < unrelated:
+            raise self._error(
+                f"seems to be a distance: a subject scores {same:.3g} against itself, and "
+                f"{unrelated:.3g} against an unrelated layer. Higher must mean more alike, so "
+                "return the negative, or 1 minus it."
+            )
+
+    def _call(self, layer: object, subject: object) -> Any:
+        try:
+            with ONE_AT_A_TIME, np.errstate(invalid="ignore", divide="ignore"):
+                return self.function(layer, subject)
+        except Exception as error:
+            raise self._error(f"fails ({described(error)}).") from error
+
+    def _number(self, value: Any) -> float:
+        """Arrays and tensors of one element count."""
+        is_single = hasattr(value, "item") and np.prod(value.shape) == 1
+        number = value.item() if is_single else value
+        if isinstance(number, int | float) and not isinstance(number, bool):
+            return float(number)
+        what = f"an array of shape {tuple(value.shape)}" if hasattr(value, "shape") else repr(value)
+        raise self._error(
+            f"must return one number, but returns {what:.100}. Of np.corrcoef, return `[0, 1]`; "
+            "of a test in scipy.stats, `.statistic`."
+        )
+
+    def _error(self, text: str) -> InputError:
+        return InputError(f"The metric '{self.name}' {text}")
+
+
+def with_fewer_draws(
+    score: Score, layer: Matrix, subject: Matrix, counts: np.ndarray
+) -> np.ndarray:
+    """The first row of `counts` (1 + draws × images) is the sample itself.
+
+    After `MOST_DRAWS`, the draws of images come round again, and meet new draws of subjects.
+    """
+    scores = draw_by_draw(score, layer, subject, counts[: 1 + MOST_DRAWS])
+    return np.concatenate([scores[:1], np.resize(scores[1:], len(counts) - 1)])
+
+
+def jackknife_influence(score: Score, layer: Matrix, subject: Matrix) -> np.ndarray:
+    """Each image's influence, from the score without it: the jackknife.
+
+    All of these scores are of equally many images, so what their number does to them cancels.
+    """
+    images = np.arange(len(layer.square))
+    others = (np.delete(images, image) for image in images)
+    without = np.array([score(layer.of(rest), subject.of(rest)) for rest in others])
+    return (without.mean() - without) * (len(images) - 1) / len(images)
+
+
+def probe_patterns() -> list[np.ndarray]:
+    """Images × units: a subject, then layers that range from the same to unrelated."""
+    subject, *others = np.random.default_rng(0).normal(size=(5, *PROBE_SHAPE))
+    shares = (1, 0.8, 0.5, 0)
+    layers = [w * subject + (1 - w) * other for w, other in zip(shares, others, strict=True)]
+    return [subject, *layers]
+
+
+def matrix_of(patterns: np.ndarray, kind: str) -> Matrix:
+    if kind == "gram":
+        centred = patterns - patterns.mean(axis=0)
+        return Matrix(centred @ centred.T)
+    distances = np.triu(1 - np.corrcoef(patterns), 1)
+    return Matrix(distances + distances.T)
+
+
+def described(error: BaseException) -> str:
+    """With the line that raised it, in the first file that is not Striate's."""
+    frames = traceback.extract_tb(error.__traceback__)
+    theirs = [frame for frame in frames if not Path(frame.filename).is_relative_to(PACKAGE)]
+    where = f", in line {theirs[0].lineno} of {theirs[0].filename}" if theirs else ""
+    return f"{type(error).__name__}: {error}{where}"
