@@ -3,7 +3,8 @@ import pytest
 from PIL import Image
 
 from striate.errors import InputError
-from striate.io.images import image_files, list_images, read_image
+from striate.io.image_paths import image_files
+from striate.io.images import list_images, read_image
 
 RGB = np.random.default_rng(0).integers(256, size=(4, 6, 3), dtype=np.uint8)
 GREY = RGB[..., 0]

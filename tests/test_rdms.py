@@ -35,7 +35,7 @@ def read(array, **keys):
 
 def read_file(name, **keys):
     data = RdmReader(images="images", rdms=name, **keys)
-    return data.read("V1", list(data.stimuli(["V1"])))
+    return data.rdms("V1", list(data.stimuli(["V1"])))
 
 
 def rename_images(names):
@@ -265,7 +265,7 @@ def test_each_subject_may_have_a_file_and_an_order():
         Path(f"{subject}.txt").write_text("\n".join(STIMULI[::step]))
     keys = {"rdms": "{subject}.mat", "key": "{roi}", "stimuli": "{subject}.txt"}
     data = RdmReader(images="images", subjects=["a", "b"], **keys)
-    np.testing.assert_equal(data.read("V1", STIMULI), {"a": SQUARE[0], "b": SQUARE[1]})
+    np.testing.assert_equal(data.rdms("V1", STIMULI), {"a": SQUARE[0], "b": SQUARE[1]})
     with pytest.raises(InputError, match=r"no key 'V4'.*V1, V2"):
         data.stimuli(["V1", "V4"])
     with pytest.raises(InputError, match="List the `subjects`"):
@@ -312,4 +312,4 @@ def test_algonauts_equals_the_raw_file(real_data):
     assert stimuli == [f"image_{number:02}" for number in range(1, 93)]
     with h5py.File(root / "target_fmri.mat") as file:
         expected = file["EVC_RDMs"][:].T
-    np.testing.assert_allclose(list(data.read("EVC", stimuli).values()), expected, atol=1e-6)
+    np.testing.assert_allclose(list(data.rdms("EVC", stimuli).values()), expected, atol=1e-6)

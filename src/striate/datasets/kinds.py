@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from striate.datasets.nsd import layout
+from striate.io.image_paths import image_array, images_under
 from striate.io.paths import existing, locate, subject_names
 
 DESCRIPTIVE = ("degrees", "note", "unit_name")  # keys that do not concern the reader
@@ -73,7 +74,9 @@ class Folder(DataSet):
         return existing(map(self.entry.get, ("responses", "mask", "stimuli")), subject, roi)
 
     def image_files(self) -> list[Path]:
-        return visible_files(locate(self.entry["images"]), "*")
+        if array := image_array(self.entry["images"]):
+            return [array[0]] if array[0].is_file() else []
+        return [path for path in images_under(locate(self.entry["images"])) if path.is_file()]
 
 
 class Rdms(Folder):

@@ -1,7 +1,7 @@
-"""Tables with a row per trial: of responses, or of the ids that go with a file that has none."""
+"""Tables of trials: with their responses, or the ids that go with a file that has none."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,22 +11,25 @@ from striate.datasets.missing import Missing, with_nan
 from striate.errors import InputError, first_few
 from striate.io.paths import locate
 from striate.io.stimulus_ids import Stimuli, pair
-from striate.io.tables.columns import refuse_other_measures
-from striate.io.tables.decimals import MISSING, read_numbers
+from striate.io.tables.decimals import MISSING
+from striate.io.tables.id_lists import ids_in_config, is_blank, read_id_list
 from striate.io.tables.layout import Table
-from striate.io.tables.rows import Row, read_rows
+from striate.io.tables.long import is_long, read_long
+from striate.io.tables.rows import read_rows
+from striate.io.tables.wide import Labels, read_wide, refuse_doubtful_columns
 
 log = logging.getLogger(__name__)
-
-Labels = dict[int, dict[int, str]]  # line → column → cell
 
 
 @dataclass(frozen=True)
 class Trials:
-    """For each trial, the stimulus shown and, where the source says, its run and its group."""
+    """For each trial, the stimulus shown and, where the source says, its run and its group.
+
+    A blank trial, which showed no image, has None in `shown` and may have any group.
+    """
 
     source: str
-    shown: list[str]
+    shown: list[str | None]
     runs: list[str] | None = None
     groups: list[str] | None = None
 
@@ -36,75 +39,75 @@ def read_trial_list(
 ) -> Trials:
     """`listing` is the config's `stimuli`: a list of ids, or the pattern of a file's path."""
     if not isinstance(listing, str):
-        source, exact = "`stimuli` in the config", set(known)
-        bare = [each for each in listing if not isinstance(each, str) and str(each) not in exact]
-        if bare:
-            raise InputError(
-                f"{source} has ids that YAML did not read as text (it reads 010 as 8): "
-                f"{first_few(bare)}. Put each id in quotes."
-            )
-        return Trials(source, pair(listing, known, source))
-    path = locate(listing, subject, roi)
-    table = Table(path, read_rows(path, separators="\t;,"), Stimuli(known), of_ids=True)
-    if not table.has_header and len(table.names) > table.start + 1:
-        raise InputError(
-            f"{path} has several columns. Give each trial a line, and name the columns in a "
-            "header: stimulus, run, group."
-        )
-    id_column = table.id_column()
-    assert id_column is not None
-    return _trials(table, id_column, {line: dict(enumerate(cells)) for line, cells in table.rows()})
+        source = "`stimuli` in the config"
+        return Trials(source, _shown(ids_in_config(listing, set(known)), Stimuli(known), source))
+    table, rows, id_column = read_id_list(locate(listing, subject, roi), known)
+    return _trials(table, id_column, {line: dict(enumerate(cells)) for line, cells in rows})
 
 
 def read_response_table(
-    path: Path, sheet: str | None, known: Sequence[str], *, listed: bool, missing: Missing = None
+    path: Path,
+    sheet: str | None,
+    known: Sequence[str],
+    *,
+    listed: bool,
+    missing: Missing = None,
+    voxels: str | None = None,
 ) -> tuple[Trials | None, np.ndarray]:
-    """The trials, and trials × voxels. The table may lack ids if they are `listed` elsewhere."""
+    """The trials, and trials × units with NaN for no data, from a wide or a long table.
+
+    A wide table may lack ids if they are `listed` elsewhere. `voxels` is a pattern for the names
+    of the units to score.
+    """
     table = Table(path, read_rows(path, sheet), Stimuli(known), of_ids=False)
-    id_column = table.id_column(optional=listed)
-    content = range(table.start, len(table.names))
-    others = [column for column in content if table.roles[column] or column == id_column]
-    voxels = [column for column in content if column not in others]
-    if not voxels:
-        raise InputError(
-            f"{path} has no voxel columns. Give each trial a row with its stimulus id and its "
-            "responses, separated by commas, semicolons or tabs."
-        )
-    labels: Labels = {}
-
-    def voxel_cells() -> Iterator[Row]:
-        for line, cells in table.rows():
-            labels[line] = {column: cells[column] for column in others}
-            yield Row(line, [cells[column] for column in voxels])
-
-    columns = [table.describe(column) for column in voxels]
-    values = with_nan(read_numbers(voxel_cells(), columns, path), missing, path)
-    if id_column is None and {"run", "group"} & set(table.roles):
+    found = read_long(table, voxels) if is_long(table) else read_wide(table, voxels, listed=listed)
+    values = with_nan(found.values, missing, path)
+    _refuse_pooled(table, found.labels)
+    trials = None
+    if found.id_column is not None:
+        # Not a blank trial: a spreadsheet may give an id only beside the first of its repeats.
+        _filled(table, found.id_column, found.labels, gaps=frozenset({""}))
+        trials = _trials(table, found.id_column, found.labels)
+    elif {"run", "group"} & set(table.roles):
         raise InputError(f"{path} has no ids, so move its run and group columns to `stimuli`.")
-    _refuse_pooled(table, labels)
-    trials = None if id_column is None else _trials(table, id_column, labels)
-    refuse_other_measures(values, [table.names[column] for column in voxels], columns, path)
-    used = {id_column, table.column("run"), table.column("group")}
-    if ignored := [table.names[column] for column in others if column not in used]:
-        log.warning("%s: these columns are not scored: %s.", path, first_few(ignored))
+    if not is_long(table):
+        refuse_doubtful_columns(table, found.response_columns, values, voxels)
+    if found.left_out:
+        kind = "columns and units" if is_long(table) else "columns"
+        log.warning("%s: these %s are not scored: %s.", path, kind, first_few(found.left_out))
     return trials, values
 
 
 def _trials(table: Table, id_column: int, labels: Labels) -> Trials:
-    def filled(column: int, blank: frozenset[str] = MISSING) -> list[str]:
-        if lines := [line for line, row in labels.items() if row[column].strip().lower() in blank]:
-            raise InputError(
-                f"{table.path} has no value in column {table.describe(column)} of line "
-                f"{first_few(lines)}. Fill that column in every line."
-            )
-        return [row[column].strip() for row in labels.values()]
-
-    shown = pair(filled(id_column, frozenset({""})), table.stimuli.ids, table.path)
+    shown = _shown([row[id_column].strip() for row in labels.values()], table.stimuli, table.path)
     run, group = table.column("run"), table.column("group")
-    runs = None if run is None else filled(run)
-    if runs and (session := table.column("session")) is not None:  # runs may count from 1 in each
-        runs = [f"{a} of session {b}" for a, b in zip(runs, filled(session), strict=True)]
-    return Trials(str(table.path), shown, runs, None if group is None else filled(group))
+    runs = groups = None
+    if run is not None:
+        runs = _filled(table, run, labels)
+        if (session := table.column("session")) is not None:  # runs may count from 1 in each
+            sessions = _filled(table, session, labels)
+            runs = [f"{a} of session {b}" for a, b in zip(runs, sessions, strict=True)]
+    if group is not None:
+        with_image = [line for line, each in zip(labels, shown, strict=True) if each is not None]
+        _filled(table, group, {line: labels[line] for line in with_image})
+        groups = [row[group].strip() for row in labels.values()]
+    return Trials(str(table.path), shown, runs, groups)
+
+
+def _filled(table: Table, column: int, labels: Labels, gaps: frozenset[str] = MISSING) -> list[str]:
+    """The cells of a column that must have no gaps."""
+    if lines := [line for line, row in labels.items() if row[column].strip().lower() in gaps]:
+        raise InputError(
+            f"{table.path} has no value in column {table.describe(column)} of line "
+            f"{first_few(lines)}. Fill that column in every line."
+        )
+    return [row[column].strip() for row in labels.values()]
+
+
+def _shown(ids: Sequence[str], stimuli: Stimuli, source: object) -> list[str | None]:
+    named = [text for text in dict.fromkeys(ids) if not is_blank(text, stimuli)]
+    stimulus_of = dict(zip(named, pair(named, stimuli.ids, source), strict=True))
+    return [stimulus_of.get(text) for text in ids]
 
 
 def _refuse_pooled(table: Table, labels: Labels) -> None:

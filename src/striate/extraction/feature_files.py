@@ -9,9 +9,9 @@ import numpy as np
 
 from striate.errors import InputError, first_few
 from striate.io.arrays import open_variables, reading
-from striate.io.paths import repeated, require_file
+from striate.io.paths import repeated
 from striate.io.stimulus_ids import Stimuli, pair
-from striate.io.tables.rows import read_rows
+from striate.io.tables.id_lists import ids_in_config, read_id_list
 from striate.models.layers.patterns import matching
 from striate.models.recipe import Recipe
 
@@ -81,15 +81,9 @@ def stimulus_ids(recipe: Recipe, variables: Mapping[str, Any]) -> list[str]:
             f"text named `{IDS}` in the file, or `stimuli` in the zoo entry."
         )
     if isinstance(recipe.stimuli, str):
-        require_file(path := Path(recipe.stimuli).expanduser())
-        lines = [list(filter(None, row.cells)) for row in read_rows(path, separators="\t;,")]
-        if any(len(cells) > 1 for cells in lines):
-            raise InputError(f"{path} has several columns. Give it one id to a line.")
-        ids = [cells[0] for cells in lines if cells]
-        return ids[1:] if ids and ids[0].casefold() == IDS else ids
+        _, rows, column = read_id_list(Path(recipe.stimuli).expanduser())
+        return [row.cells[column] for row in rows]
     if recipe.stimuli is not None:
-        if bare := [each for each in recipe.stimuli if not isinstance(each, str)]:
-            raise InputError(f"YAML reads 010 as 8. In `stimuli`, put {first_few(bare)} in quotes.")
-        return list(recipe.stimuli)
+        return ids_in_config(recipe.stimuli)
     stored = np.ravel(variables[IDS]).tolist()
     return [each.decode() if isinstance(each, bytes) else str(each) for each in stored]

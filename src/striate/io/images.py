@@ -1,43 +1,58 @@
-"""Stimulus images: finding them in a folder and decoding them."""
+"""Stimulus images: their ids, and decoding and writing them."""
 
+import os
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from natsort import natsorted
 from PIL import Image, ImageOps
 
 from striate.errors import InputError
+from striate.io.image_paths import SUFFIXES, images_under
+from striate.io.stimulus_ids import id_order
 
-SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp")
 MID_GREY = (128, 128, 128)
 DIMMEST = 16  # of 255. Fractions that peak between 1 and this are more likely scaled than dark.
 
 
-def image_files(folder: str | Path) -> list[Path]:
-    """The folder's images, without hidden files. A missing folder has none."""
-    paths = sorted(Path(folder).glob("[!.]*"))
-    return [path for path in paths if path.suffix.lower() in SUFFIXES and not path.is_dir()]
+def image_ids(paths: Sequence[Path]) -> list[str]:
+    """Each file's stimulus id: its name without the extension.
+
+    If two folders hold the same name, every id is a path below the folder that holds all the files,
+    such as cats/1 and dogs/1. A file that is given twice has the same id twice.
+    """
+    files = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100, as links must stay
+    ids = [_composed(file.stem) for file in files]
+    if len(set(ids)) < len(set(files)):
+        root = os.path.commonpath([file.parent for file in files])
+        ids = [_composed(file.relative_to(root).with_suffix("").as_posix()) for file in files]
+    first: dict[str, int] = {}
+    for row, stimulus in enumerate(ids):
+        if files[other := first.setdefault(stimulus, row)] != files[row]:
+            raise InputError(
+                f"{paths[other]} and {paths[row]} have the same stimulus id, '{stimulus}'. "
+                "Remove or rename one."
+            )
+    return ids
+
+
+def _composed(name: str) -> str:
+    return unicodedata.normalize("NFC", name)  # macOS decomposes accents
 
 
 def list_images(folder: str | Path) -> dict[str, Path]:
-    """Each image's path under its stimulus id, in the natural order of the ids."""
+    """Each image's path under its stimulus id, in the natural order of the ids.
+
+    Subfolders count where the folder itself holds no images.
+    """
     folder = Path(folder)
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. Give the folder that holds the images.")
-    images: dict[str, Path] = {}
-    for path in image_files(folder):
-        stimulus = unicodedata.normalize("NFC", path.stem)  # macOS decomposes accents
-        if stimulus in images:
-            raise InputError(
-                f"{images[stimulus]} and {path} have the same stimulus id, '{stimulus}'. "
-                "Remove or rename one."
-            )
-        images[stimulus] = path
-    if not images:
+    if not (paths := images_under(folder)):
         raise InputError(f"{folder} holds no images. Their names end in {', '.join(SUFFIXES)}.")
-    return {stimulus: images[stimulus] for stimulus in natsorted(images)}
+    images = dict(zip(image_ids(paths), paths, strict=True))
+    return {stimulus: images[stimulus] for stimulus in sorted(images, key=id_order)}
 
 
 def read_image(path: Path) -> Image.Image:

@@ -1,15 +1,19 @@
-"""From ids as users write them to stimulus ids, which are image names without the extension."""
+"""From ids as users write them to stimulus ids, which are image names without the extension.
+
+Where equal names lie in several folders, the ids are paths, such as cats/1 and dogs/1.
+"""
 
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from typing import Any
 
 from natsort import natsort_key
 
 from striate.errors import InputError, first_few
-from striate.io.images import SUFFIXES
+from striate.io.image_paths import SUFFIXES
 
 NUMBER = re.compile(r"\d+(\.\d+)?")
 
@@ -21,25 +25,39 @@ class Stimuli:
         self.ids = dict.fromkeys(known)
         self.alike: dict[str | Decimal, list[str]] = defaultdict(list)
         for stimulus in self.ids:
-            self.alike[_loosely(stimulus)].append(stimulus)
+            self.alike[_loosely(stimulus.rpartition("/")[2])].append(stimulus)
 
     def __contains__(self, text: str) -> bool:
         return bool(self.candidates(text))
 
     def candidates(self, text: str) -> list[str]:
         """The stimuli that the text may name, by the strictest reading that finds any."""
-        _, name = _split(text)
-        for reading in (text, text.strip(), name):
+        folder, name = _split(text)
+        for reading in (text, text.strip(), f"{folder}/{name}"):
             if reading in self.ids:
                 return [reading]
-        return self.alike.get(_loosely(name), [])
+        fits = self.loose_candidates(text)
+        return [each for each in fits if each.rpartition("/")[2] == name] or fits
+
+    def loose_candidates(self, text: str) -> list[str]:
+        """Those with a like name, whose innermost folders agree with the text's the furthest."""
+        folder, name = _split(text)
+        given = _folders(folder)
+        depths = {}
+        for stimulus in self.alike.get(_loosely(name), []):
+            own = _folders(stimulus.rpartition("/")[0])
+            depth = min(len(own), len(given))
+            if own[:depth] == given[:depth]:
+                depths[stimulus] = depth
+        return [stimulus for stimulus, depth in depths.items() if depth == max(depths.values())]
 
 
 def pair(ids: Iterable[object], known: Iterable[str], source: object) -> list[str]:
     """The stimulus that each id names. `source` says in errors where the ids come from.
 
     An id may have a folder, an extension or surrounding spaces. It may differ in letter case or,
-    if it is a number, in leading zeros, as long as only one stimulus fits.
+    if it is a number, in leading zeros, as long as only one stimulus fits. Its folders count only
+    where the known ids have folders too.
     """
     texts, stimuli = [str(text) for text in ids], Stimuli(known)
     found = {text: stimuli.candidates(text) for text in dict.fromkeys(texts)}
@@ -54,21 +72,30 @@ def pair(ids: Iterable[object], known: Iterable[str], source: object) -> list[st
         # A spreadsheet turns 007 into 7, so 7 is unclear while 007 is known and never named.
         name = _split(text)[1]
         if NUMBER.fullmatch(name) and f"{Decimal(name).normalize():f}" == name:
-            rivals = set(stimuli.alike.get(Decimal(name), [])) - named
+            rivals = set(stimuli.loose_candidates(text)) - named
             found[text] = sorted({*found[text], *rivals})
     if unclear := [f"'{text}' ({' or '.join(fits)})" for text, fits in found.items() if fits[1:]]:
         raise InputError(
             f"{source} has ids that fit several images: {first_few(unclear)}. Write each as its "
-            "image's full file name, with the extension, which a spreadsheet leaves alone."
+            "image's full file name, with the extension, which a spreadsheet leaves alone, and "
+            "with its folder if the name occurs in several."
         )
     paired = {text: fits[0] for text, fits in found.items()}
     _refuse_merging(paired, source)
     return [paired[text] for text in texts]
 
 
+def id_order(stimulus: str) -> tuple[Any, ...]:
+    """The key of the natural order: im2 before im10, and paths folder by folder."""
+    return tuple(natsort_key(part) for part in stimulus.split("/"))
+
+
 def natural_rows(ids: Sequence[str]) -> list[int]:
     """The rows in the order that `list_images` gives their images."""
-    return sorted(range(len(ids)), key=lambda row: (natsort_key(_split(ids[row])[1]), ids[row]))
+    parts = [_split(text) for text in ids]
+    names_recur = len({name for _, name in parts}) < len(set(parts))
+    stimuli = [f"{folder}/{name}" if names_recur else name for folder, name in parts]
+    return sorted(range(len(ids)), key=lambda row: (id_order(stimuli[row]), ids[row]))
 
 
 def _refuse_merging(paired: dict[str, str], source: object) -> None:
@@ -92,6 +119,11 @@ def _split(text: str) -> tuple[str, str]:
     path = unicodedata.normalize("NFC", text).strip().replace("\\", "/")
     folder, _, name = path.rpartition("/")
     return folder, name.rpartition(".")[0] if name.lower().endswith(SUFFIXES) else name
+
+
+def _folders(folder: str) -> list[str | Decimal]:
+    """The innermost first."""
+    return [_loosely(part) for part in reversed(folder.split("/")) if part not in ("", ".")]
 
 
 def _loosely(name: str) -> str | Decimal:

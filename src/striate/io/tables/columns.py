@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from itertools import compress
 
 import numpy as np
@@ -17,21 +18,43 @@ NAMES = {
     "subject": "subject|subj|sub|participant",
     "roi": "roi",
     "row": r"row|index|idx|no|nr|number|unnamed\d+",
-    "trial": "trial|repeat|repetition|rep|block|onset|offset|duration|time|timestamp|volume"
-    "|category|note|comment|remark",
+    "trial": "trial|repeat|repetition|rep|block",
+    "label": "onset|offset|duration|time|timestamp|volume|category|note|comment|remark",
 }
 ENDING = "(s|id|name|file|number|num|no|nr|index|idx|label|time|type)?"
+UNIT = "unit|voxel|neuron|cell|cluster|channel|electrode|vertex"  # in a long table
 IN_A_TABLE = (
     "Remove them, or name them in a table's header: stimulus, run, group or, to be ignored, trial."
 )
-SILENT = 0.9  # the share of the images without a response
+SILENT = 0.9  # the share of the rows in which a nearly silent neuron has no spike
 RISES_PER_FALL = 10  # a clock or a counter falls only where a run starts; noise half of the time
 
 
 def role(name: str) -> str | None:
     """One of NAMES, or None for any other name."""
-    plain = re.sub(r"[\W_]+|\(.*\)", "", name.casefold())
-    return next((key for key in NAMES if re.fullmatch(f"({NAMES[key]}){ENDING}", plain)), None)
+    plain = _plain(name)
+    found = next((key for key in NAMES if re.fullmatch(f"({NAMES[key]}){ENDING}", plain)), None)
+    # stim_type holds no ids.
+    return "label" if found == "stimulus" and plain.endswith(("type", "time")) else found
+
+
+def is_unit(name: str) -> bool:
+    return bool(re.fullmatch(f"({UNIT})(s|id|name|number|num|no|nr|index|idx)?", _plain(name)))
+
+
+def is_response(name: str) -> bool:
+    return _plain(name) in ("response", "responses")
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]+|\(.*\)", "", name.casefold())
+
+
+def matches(name: str, pattern: str) -> bool:
+    """`pattern` is the config's `voxels`: the shell's wildcards, and | between alternatives."""
+    return any(
+        name == each or fnmatchcase(name, each) for each in map(str.strip, pattern.split("|"))
+    )
 
 
 def counts_up(cells: Sequence[str]) -> bool:
@@ -54,24 +77,11 @@ def refuse_other_measures(
     *,
     averaged: bool = False,
 ) -> None:
-    """Finds columns of numbers that are no voxels, whatever they are called."""
-    varying = np.fmin.reduce(values) < np.fmax.reduce(values)  # these two pass over NaN
-    whole = varying & ((values == np.round(values)) | np.isnan(values)).all(axis=0)
-    if averaged:  # the mean counts of a nearly silent neuron may be whole by chance
-        whole &= (values == 0).mean(axis=0) < SILENT
-    rises, falls = (values[1:] > values[:-1]).sum(axis=0), (values[1:] < values[:-1]).sum(axis=0)
-    rising = varying & (rises > RISES_PER_FALL * np.maximum(falls, 1))
-    numbered = np.array([bool(re.search(r"\d", name)) for name in names])
-    worded = np.array([bool(name) for name in names]) & ~numbered
-    stems = np.array([re.sub(r"[\d\W_]+", "", name.casefold()) for name in names])
-    kinds, counts = np.unique(stems[numbered], return_counts=True)
-    lone = numbered & np.isin(stems, kinds[counts == 1])
-    mostly_alike = counts.max(initial=0) > max(len(names) / 2, 2)
+    """Finds columns of numbers that may be no voxels. `values` is trials × columns."""
     signs = {
-        "are not numbered as the other columns are": worded & (numbered.sum() > worded.sum()),
-        "are named like none of the other columns": lone & mostly_alike,
-        "hold only whole numbers, unlike the rest": whole & (2 * whole.sum() <= varying.sum()),
-        "rise from row to row, unlike the rest": rising & (2 * rising.sum() <= varying.sum()),
+        "are named like none of the other columns": _named_unlike_the_rest(names),
+        "hold only whole numbers, unlike the rest": _whole_unlike_the_rest(values),
+        "rise from row to row, unlike the rest": rising_unlike_the_rest(values),
     }
     for sign, odd in signs.items():
         if odd.any():
@@ -79,3 +89,34 @@ def refuse_other_measures(
             raise InputError(
                 f"{source} has columns that {sign}, so they may be no voxels: {suspects}. {mend}"
             )
+
+
+def rising_unlike_the_rest(values: np.ndarray) -> np.ndarray:
+    rises, falls = (values[1:] > values[:-1]).sum(axis=0), (values[1:] < values[:-1]).sum(axis=0)
+    rising = rises > RISES_PER_FALL * np.maximum(falls, 1)
+    return rising & (2 * rising.sum() <= _varying(values).sum())
+
+
+def _whole_unlike_the_rest(values: np.ndarray) -> np.ndarray:
+    varying, absent = _varying(values), np.isnan(values)
+    whole = varying & ((values == np.round(values)) | absent).all(axis=0)
+    # The few rates or mean counts of a nearly silent neuron may be whole by chance.
+    active = ((values != 0) & ~absent).sum(axis=0)
+    is_silent = (active == 1) | ((values == 0).sum(axis=0) >= SILENT * (~absent).sum(axis=0))
+    odd = whole & ~is_silent
+    return odd & (2 * odd.sum() <= (varying & ~(whole & is_silent)).sum())
+
+
+def _named_unlike_the_rest(names: Sequence[str]) -> np.ndarray:
+    """Such as `rt` or `pupil2` among v1, v2, v3."""
+    numbered = np.array([bool(re.search(r"\d", name)) for name in names])
+    worded = np.array([bool(name) for name in names]) & ~numbered
+    stems = np.array([re.sub(r"[\d\W_]+", "", name.casefold()) for name in names])
+    kinds, counts = np.unique(stems[numbered], return_counts=True)
+    lone = numbered & np.isin(stems, kinds[counts == 1])
+    mostly_alike = counts.max(initial=0) > max(len(names) / 2, 2)
+    return (worded & (numbered.sum() > worded.sum())) | (lone & mostly_alike)
+
+
+def _varying(values: np.ndarray) -> np.ndarray:
+    return np.fmin.reduce(values) < np.fmax.reduce(values)  # these two pass over NaN

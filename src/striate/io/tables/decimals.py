@@ -44,7 +44,7 @@ def read_numbers(rows: Iterable[Row], columns: Sequence[str], path: Path) -> np.
                 raise InputError(
                     f"{path} has {place(row, parsed.index(None))}, where a response belongs. Write "
                     "a plain number, without thousands separators, or NA. If the column is no "
-                    "voxel, remove it."
+                    "voxel, remove it, or set `voxels` to a pattern for the columns to score."
                 ) from None
             values = np.array(parsed)
         numbers.append(values)

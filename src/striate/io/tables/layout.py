@@ -8,7 +8,7 @@ from statistics import median_high
 
 from striate.errors import InputError, first_few
 from striate.io.stimulus_ids import Stimuli
-from striate.io.tables.columns import could_number_rows, counts_up, role
+from striate.io.tables.columns import could_number_rows, counts_up, is_response, is_unit, role
 from striate.io.tables.decimals import to_number
 from striate.io.tables.rows import SAMPLE, Row
 
@@ -67,7 +67,7 @@ class Table:
             cells, kind = self._head(column), self.roles[column]
             is_text = _mostly([_is_text(cell) or bool(re.match(r"0\d", cell)) for cell in cells])
             is_known = _mostly([cell in self.stimuli for cell in cells])
-            if is_text and (kind is None or (is_known and kind in ("row", "trial"))):
+            if is_text and (kind is None or (is_known and kind in ("row", "trial", "label"))):
                 return column
             if kind is None:
                 break
@@ -108,7 +108,11 @@ class Table:
         ids = [cell for cell in cells if cell in self.stimuli]
         if of_ids:
             names = [cell for cell in cells if cell not in ids]
+            if len(cells) == 1 and not self.stimuli.ids:  # "block" may be an image's name
+                return role(cells[0]) == "stimulus"
             return any(map(role, names)) or names in (["x"], ["", "x"])  # R calls a vector x
+        if any(map(is_unit, cells)) and any(map(is_response, cells)):
+            return True
         if _mostly([_is_text(cell) and cell in self.stimuli for cell in cells[1:]]):
             raise self._transposed(ids)
         if len(cells) > 2 and counts_up(cells):

@@ -13,7 +13,8 @@ from torch import Tensor
 
 from striate.errors import InputError
 from striate.io.files import atomic
-from striate.io.images import SUFFIXES, image_files, read_image
+from striate.io.image_paths import SUFFIXES, image_files
+from striate.io.images import read_image
 from striate.models.chmax.zooming import centre, resizing
 from striate.studies.scale.presets import LETTER_SIZES, PIXELS_PER_DEGREE
 

@@ -1,0 +1,91 @@
+"""A long table of responses: a row for each unit in each trial."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from natsort import natsorted
+
+from striate.errors import InputError, first_few
+from striate.io.tables.columns import is_response, is_unit, matches
+from striate.io.tables.decimals import MISSING, read_numbers
+from striate.io.tables.layout import Table
+from striate.io.tables.rows import Row
+from striate.io.tables.wide import Contents
+
+Key = tuple[str, ...]  # a row's cells in the columns that name its trial, or its unit
+OF_A_TRIAL = ("subject", "roi", "session", "run", "trial", "group")  # the outermost first
+
+
+def is_long(table: Table) -> bool:
+    return any(map(is_unit, table.names)) and _response_column(table) is not None
+
+
+def _response_column(table: Table) -> int | None:
+    """The column `response` or, beside a column named for the ids, the only one that is left."""
+    content = range(table.start, len(table.names))
+    found = [column for column in content if is_response(table.names[column])]
+    if not found and "stimulus" in table.roles:
+        found = [x for x in content if not table.roles[x] and not is_unit(table.names[x])]
+    return found[0] if len(found) == 1 else None
+
+
+def read_long(table: Table, voxels: str | None) -> Contents:
+    """Trials and units come in the natural order of their names, however the rows are sorted.
+
+    A unit has NaN where it has no row for a trial. `voxels` is a pattern for the units to score.
+    """
+    id_column, response = table.column("stimulus"), _response_column(table)
+    assert response is not None
+    if id_column is None:
+        raise InputError(f"{table.path} is a long table. Name the column of its ids 'stimulus'.")
+    # The id is part of a trial's name, so trials may be counted throughout or for each image.
+    of_trial = [x for kind in OF_A_TRIAL for x, each in enumerate(table.roles) if each == kind]
+    of_trial.append(id_column)
+    of_unit = [column for column, name in enumerate(table.names) if is_unit(name)]
+    trials: dict[Key, int] = {}  # each one's first line, which stands for it in `line_of`
+    units: dict[Key, int] = {}
+    line_of: dict[tuple[int, int], int] = {}  # by trial and unit
+
+    def responses() -> Iterator[Row]:
+        for line, cells in table.rows():
+            trial = tuple(cells[column].strip() for column in of_trial)
+            unit = tuple(cells[column].strip() for column in of_unit)
+            place = trials.setdefault(trial, line), units.setdefault(unit, line)
+            if (other := line_of.setdefault(place, line)) != line:
+                raise InputError(
+                    f"{table.path} has two responses of unit {_name(unit)} to '{trial[-1]}', in "
+                    f"lines {other} and {line}. If they are repeats, tell them apart in a column "
+                    "'trial'. If they are time bins, save their mean."
+                )
+            yield Row(line, [cells[response]])
+
+    numbers = read_numbers(responses(), [table.describe(response)], table.path)[:, 0]
+    scored, ordered = _scored_units(table, units, voxels), natsorted(trials)
+    row_of = {trials[trial]: row for row, trial in enumerate(ordered)}
+    column_of = {units[unit]: column for column, unit in enumerate(scored)}
+    values = np.full((len(ordered), len(scored)), np.nan)
+    for (trial, unit), number in zip(line_of, numbers, strict=True):
+        if unit in column_of:
+            values[row_of[trial], column_of[unit]] = number
+    labels = {trials[trial]: dict(zip(of_trial, trial, strict=True)) for trial in ordered}
+    used = {*range(table.start), *of_trial, *of_unit, response}
+    left_out = [name for column, name in enumerate(table.names) if column not in used]
+    left_out += [_name(unit) for unit, line in units.items() if line not in column_of]
+    return Contents(values, labels, id_column, [response], left_out)
+
+
+def _scored_units(table: Table, units: dict[Key, int], voxels: str | None) -> list[Key]:
+    for unit, line in units.items():
+        if all(cell.lower() in MISSING for cell in unit):
+            raise InputError(f"{table.path} names no unit in line {line}. Name it in every line.")
+    if scored := [unit for unit in units if voxels is None or matches(_name(unit), voxels)]:
+        return natsorted(scored)
+    raise InputError(
+        f"{table.path} has no unit that fits `voxels: {voxels}`. "
+        f"Its units are {first_few(map(_name, units))}."
+    )
+
+
+def _name(unit: Key) -> str:
+    """Several columns may name a unit, such as its channel and its number on that channel."""
+    return "_".join(unit)
