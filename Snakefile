@@ -27,7 +27,7 @@ rule fetch:
     input:
         [scale.digits if study.trained_here(x) else PREPARED.format(model=x) for x in study.models],
         [BRAIN.format(roi=roi, subject=name) for roi in study.rois for name in study.subjects]
-        if study.is_remote
+        if study.dataset.is_remote
         else [],
 
 

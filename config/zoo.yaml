@@ -76,7 +76,7 @@ chmax:
   source: striate
   id: chmax:Chmax
   args: { sizes: [4, 8, 12], channels: 64 }
-  weights: results/scale/cpu/models/chmax.pt
+  trained_by: scale_study
   mean: 0
   std: 1
   year: 2024

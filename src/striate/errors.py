@@ -1,5 +1,6 @@
-"""Errors that the user can mend, and the wording that they share."""
+"""Errors that the user can mend, notices that the user must see, and wording that they share."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -30,3 +31,24 @@ def suggest(name: object, known: Iterable[str]) -> str:
     if nearest := get_close_matches(str(name).casefold(), by_case, n=1):
         return f"Did you mean '{by_case[nearest[0]]}'?"
     return f"Choose from: {first_few(by_case.values(), 20)}."
+
+
+@contextmanager
+def collecting_notices() -> Iterator[list[str]]:
+    """The distinct warnings that Striate logs meanwhile, such as of voxels that are left out."""
+    notices: list[str] = []
+
+    class Collector(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            if record.getMessage() not in notices:
+                notices.append(record.getMessage())
+
+    log, collector = logging.getLogger("striate"), Collector(logging.WARNING)
+    level = log.level
+    log.setLevel(min(log.getEffectiveLevel(), logging.WARNING))
+    log.addHandler(collector)
+    try:
+        yield notices
+    finally:
+        log.removeHandler(collector)
+        log.setLevel(level)

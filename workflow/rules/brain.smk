@@ -22,7 +22,7 @@ rule simulate:
 # does not concern the models.
 rule stimuli:
     input:
-        [DEMO_ROOT] if study.kind == "demo" else [],
+        SIMULATED,
     output:
         stimuli=STIMULI,
         ids=IDS,
@@ -30,11 +30,12 @@ rule stimuli:
         groups=GROUPS,
         samples=SAMPLES,
         folds=FOLDS,
+        notices=NOTICES,
     log:
         f"{LOGS}/stimuli.log",
     benchmark:
         f"{LOGS}/stimuli.benchmark.tsv"
-    localrule: study.is_remote
+    localrule: study.dataset.is_remote
     conda:
         ENVIRONMENT
     threads: 1
@@ -52,15 +53,16 @@ rule responses:
     input:
         ids=IDS,
         stimuli=ancient(STIMULI),
-        demo=[DEMO_ROOT] if study.kind == "demo" else [],
+        demo=SIMULATED,
     output:
         BRAIN,
         digest=BRAIN_DIGEST,
+        notices=BRAIN_NOTICES,
     log:
         f"{LOGS}/responses/{{roi}}/{{subject}}.log",
     benchmark:
         f"{LOGS}/responses/{{roi}}/{{subject}}.benchmark.tsv"
-    localrule: study.is_remote
+    localrule: study.dataset.is_remote
     conda:
         ENVIRONMENT
     threads: 1

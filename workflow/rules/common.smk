@@ -13,18 +13,18 @@ if (SOURCE / "striate").is_dir():
 
 from snakemake.utils import update_config
 
-from striate.config import loading as settings
+from striate.config import loading
 from striate.datasets.kinds import DEMO_ROOT
 from striate.errors import InputError
 from striate.io.files import sha256
 from striate.project import FOLDER_CONFIG, PACKAGE
 from striate.report.captions import OF_A_ROI, as_rst, captions, figures
-from striate.workflow.scale import Plan
 from striate.workflow import sizing, unfinished
 from striate.workflow.job import messages
 from striate.workflow.ledger import Origin
 from striate.workflow.origins import Origins
-from striate.config.study import DESCRIPTION, HAND_BUILT, Study
+from striate.workflow.plan import DESCRIPTION, Plan
+from striate.workflow.scale import ScalePlan
 
 STARTED = time.time()
 
@@ -36,19 +36,18 @@ os.environ.setdefault("MALLOC_TOP_PAD_", str(2**26))
 
 def checked_config(given):
     for path in workflow.configfiles:
-        settings.read(Path(path))  # for its checks, which Snakemake lacks
+        loading.read(Path(path))  # for its checks, which Snakemake lacks
     if not workflow.configfiles and FOLDER_CONFIG.exists():
-        given, overrides = settings.read(FOLDER_CONFIG), given
+        given, overrides = loading.read(FOLDER_CONFIG), given
         update_config(given, overrides)
-    return settings.load(given, workflow.config_settings.config)
+    return loading.load(given, workflow.config_settings.config)
 
 
 try:
     config = unfinished.received() or checked_config(config)
-    study = Study(config)
-    study.check()
+    study = Plan(config)
     origins = Origins(study)
-    scale = Plan(config["scale"])
+    scale = ScalePlan(config["scale"])
 except InputError as error:
     sys.exit(f"Error: {error}")
 
@@ -68,6 +67,10 @@ IDS, IMAGES, SAMPLES, FOLDS = (
     f"resources/stimuli/{study.name}/{name}.digest"
     for name in ("ids", "images", "samples", "folds")
 )
+NOTICES = f"resources/stimuli/{study.name}/notices.json"
+SIMULATED = [study.dataset.simulated_in] if study.dataset.simulated_in else []
+USERS_METRIC = "resources/metrics/{metric}.identity"
+USERS_METRICS = expand(USERS_METRIC, metric=study.users_metrics)
 PREPARED = "resources/weights/{model}.pt"
 IDENTITY = "resources/weights/{model}.identity"
 ACTIVATIONS = f"{study.activations}/{{model}}.h5"
@@ -75,19 +78,21 @@ ROI = f"{RESULTS}/{{roi}}"
 BRAIN = f"{ROI}/responses/{{subject}}.h5"
 RDMS = f"{ROI}/rdms.h5"
 BRAIN_DIGEST = f"resources/stimuli/{study.name}/{{roi}}/responses/{{subject}}.digest"
+BRAIN_NOTICES = f"resources/stimuli/{study.name}/{{roi}}/responses/{{subject}}.notices.json"
 RDMS_DIGEST = f"resources/stimuli/{study.name}/{{roi}}/rdms.digest"
-MODEL_SCORES = f"{ROI}/scores/{{model}}/{{family}}.tsv"
-EVIDENCE = f"{ROI}/scores/{{model}}/{{family}}.h5"
-EXTRACTION = f"{ROI}/scores/{{model}}/{{family}}.json"
+MODEL_SCORES = f"{ROI}/scores/{{model}}/{{batch}}.tsv"
+EVIDENCE = f"{ROI}/scores/{{model}}/{{batch}}.h5"
+EXTRACTION = f"{ROI}/scores/{{model}}/{{batch}}.json"
 FIGURES = [name for name in figures(study) if name in OF_A_ROI]
 STUDY_FIGURES = [name for name in figures(study) if name not in OF_A_ROI]
+MEAN_RDM = [f"{ROI}/mean_rdm.h5"] if "rdms" in FIGURES else []
 REPORT = f"{RESULTS}/report.html"
 SCALE_REPORT = f"{scale.results}/report.html"
 
 TABLES = [
     expand(f"{ROI}/{{table}}.tsv", roi=study.rois, table=["scores", "summary", "claims", "data"]),
     expand(f"{ROI}/ranking.txt", roi=study.rois),
-    [f"{RESULTS}/V1/replication.tsv"] * (study.kind == "nsd" and "V1" in study.rois),
+    [f"{RESULTS}/V1/replication.tsv"] if study.dataset.is_the_papers and "V1" in study.rois else [],
     f"{RESULTS}/provenance.json",
 ]
 PICTURES = [
@@ -112,7 +117,8 @@ wildcard_constraints:
     model=r"[^/]+",
     roi=r"[^/]+",
     subject=r"[^/]+",
-    family=r"[^/]+",
+    batch=r"[^/]+",
+    metric=r"[^/]+",
 
 
 def gpu_jobs(wildcards):
@@ -131,7 +137,7 @@ def brain(wildcards):
 def brain_files(roi):
     """One ROI's files, and the digests of their values, which are what counts."""
     names = {"roi": roi, "subject": study.subjects}
-    if study.kind == "rdms":
+    if not study.dataset.has_voxels:
         rdms, digests = ([each.format(**names)] for each in (RDMS, RDMS_DIGEST))
         return {"responses": [], "rdms": ancient(rdms), "digests": digests}
     responses, digests = (expand(each, **names) for each in (BRAIN, BRAIN_DIGEST))
@@ -143,9 +149,21 @@ def all_brain_data():
     return [path for files in rois for path in files["responses"] + files["rdms"]]
 
 
-def of_all_models(pattern, families=None):
-    families = study.families if families is None else families
-    return expand(pattern, model=study.models, family=families, allow_missing=True)
+def needs_of_batch(wildcards):
+    metrics = study.metric_batches[wildcards.batch]
+    return {
+        "folds": [FOLDS] if any(metric.has_folds for metric in metrics.values()) else [],
+        "metrics": expand(USERS_METRIC, metric=[x for x in metrics if x in study.users_metrics]),
+    }
+
+
+def brain_notices():
+    subjects = study.subjects if study.dataset.has_voxels else []
+    return expand(BRAIN_NOTICES, roi=study.rois, subject=subjects)
+
+
+def of_all_models(pattern):
+    return expand(pattern, model=study.models, batch=list(study.metric_batches), allow_missing=True)
 
 
 def figure_files(folder, name):
@@ -194,7 +212,7 @@ def failed_models():
     failed = {}
     for model in study.models:
         if not current.issuperset(
-            expand(MODEL_SCORES, roi=study.rois, model=model, family=study.families)
+            expand(MODEL_SCORES, roi=study.rois, model=model, batch=list(study.metric_batches))
         ):
             own = [
                 Path(job.log[0])

@@ -3,8 +3,8 @@ rule figures:
         summary=f"{ROI}/summary.tsv",
         scores=f"{ROI}/scores.tsv",
         settings=f"{ROI}/settings.json",
-        mean_rdm=[f"{ROI}/mean_rdm.h5"] * ("rdms" in FIGURES),
-        evidence=of_all_models(EVIDENCE, ["rsa"] * ("rdms" in FIGURES)),
+        mean_rdm=MEAN_RDM,
+        evidence=of_all_models(EVIDENCE),
     output:
         [figure_files(ROI, name) for name in FIGURES],
     log:
@@ -52,8 +52,8 @@ rule frontiers:
 
 rule filters:
     input:
-        weights=ancient(expand(PREPARED, model=study.built_from(*HAND_BUILT))),
-        identities=expand(IDENTITY, model=study.built_from(*HAND_BUILT)),
+        weights=ancient(expand(PREPARED, model=study.built_in_models("shows_filters"))),
+        identities=expand(IDENTITY, model=study.built_in_models("shows_filters")),
     output:
         figure_files(RESULTS, "filters"),
     log:

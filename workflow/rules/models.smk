@@ -35,6 +35,7 @@ rule extract:
         weights=ancient(PREPARED),
         description=ancient(DESCRIPTION),
         brain=ancient(all_brain_data()),
+        metrics=ancient(USERS_METRICS),
     output:
         activations=ACTIVATIONS if config["keep_activations"] else temp(ACTIVATIONS),
     log:

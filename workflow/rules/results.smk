@@ -55,7 +55,7 @@ rule voxels:
 rule replication:
     input:
         data=f"{RESULTS}/V1/data.tsv",
-        scores=[f"{RESULTS}/V1/scores.tsv"] * ("alexnet" in study.models),
+        scores=[f"{RESULTS}/V1/scores.tsv"] if "alexnet" in study.models else [],
     output:
         f"{RESULTS}/V1/replication.tsv",
     log:
@@ -78,8 +78,9 @@ rule replication:
 rule provenance:
     input:
         stimuli=STIMULI,
+        notices=[NOTICES, *brain_notices()],
         extractions=expand(
-            EXTRACTION, roi=study.rois[0], model=study.models, family=study.families[0]
+            EXTRACTION, roi=study.rois[0], model=study.models, batch=next(iter(study.metric_batches))
         ),
         descriptions=expand(DESCRIPTION, model=study.models),
         data=expand(f"{ROI}/data.tsv", roi=study.rois),

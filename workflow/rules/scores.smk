@@ -1,20 +1,42 @@
+# Tries a user's own metric. Later jobs follow its `identity`: its code, and its scores of probes.
+rule metric:
+    output:
+        USERS_METRIC,
+    log:
+        "resources/logs/metrics/{metric}.log",
+    benchmark:
+        "resources/logs/metrics/{metric}.benchmark.tsv"
+    priority: 3
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=sizing.growing(2000),
+        runtime=sizing.growing(10),
+    params:
+        origin=lambda wildcards: origins.metric(wildcards.metric),
+    script:
+        "../scripts/metric.py"
+
+
 # Before further extraction, so that activations that are not kept can go.
 rule score:
     input:
         unpack(brain),
+        unpack(needs_of_batch),
         activations=ACTIVATIONS,
         groups=GROUPS,
         samples=SAMPLES,
-        folds=lambda wildcards: [FOLDS] if "folds" in study.settings(wildcards.family) else [],
         stimuli=ancient(STIMULI),
     output:
         scores=MODEL_SCORES,
         evidence=EVIDENCE,
         extraction=EXTRACTION,
     log:
-        f"{LOGS}/score/{{roi}}/{{model}}/{{family}}.log",
+        f"{LOGS}/score/{{roi}}/{{model}}/{{batch}}.log",
     benchmark:
-        f"{LOGS}/score/{{roi}}/{{model}}/{{family}}.benchmark.tsv"
+        f"{LOGS}/score/{{roi}}/{{model}}/{{batch}}.benchmark.tsv"
     priority: 1
     conda:
         ENVIRONMENT
@@ -25,7 +47,7 @@ rule score:
         mem_mb=sizing.growing(2500, sizing.scoring_memory),
         runtime=sizing.growing(15, sizing.scoring_time),
     params:
-        origin=lambda wildcards: origins.scores(wildcards.family),
+        origin=lambda wildcards: origins.scores(wildcards.batch),
     script:
         "../scripts/score.py"
 
@@ -33,10 +55,11 @@ rule score:
 rule ceilings:
     input:
         unpack(brain),
+        metrics=USERS_METRICS,
         stimuli=ancient(STIMULI),
     output:
         ceilings=f"{ROI}/ceilings.tsv",
-        mean_rdm=[f"{ROI}/mean_rdm.h5"] * ("rdms" in FIGURES),
+        mean_rdm=MEAN_RDM,
     log:
         f"{LOGS}/ceilings/{{roi}}.log",
     benchmark:

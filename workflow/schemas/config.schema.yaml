@@ -91,6 +91,7 @@ $defs:
       id: *text
       args: { type: object }
       weights: *text
+      trained_by: { enum: [scale_study] }
       state_key: *text
       pretrained: { type: boolean }
       seed: *seed
@@ -115,7 +116,7 @@ properties:
   rois: *names
   models: *names
   reference: *optional_name
-  metrics: *names
+  metrics: { type: array, minItems: 1, uniqueItems: true }
   folds: { type: integer, minimum: 2, maximum: 20 }
   seed: *seed
   near_duplicates: { enum: [group, ignore] }

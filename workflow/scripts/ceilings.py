@@ -1,12 +1,18 @@
 from pathlib import Path
 
-from striate.workflow.job import job
+from striate.workflow.job import brain_files, job
 from striate.config.study import Study
+from striate.datasets.rdms.stored import save_rdms
+from striate.datasets.recordings import Recordings
 from striate.io import tsv
-from striate.workflow.stored_ceilings import ceilings_of_files
+from striate.metrics.ceilings import noise_ceilings
+from striate.metrics.test_sets import shown
 
 with job(snakemake):
-    study, mean_rdm = Study(snakemake.config), next(map(Path, snakemake.output.mean_rdm), None)
-    responses, rdms = (list(map(Path, snakemake.input[name])) for name in ("responses", "rdms"))
-    table = ceilings_of_files(responses, rdms, sorted(study.metrics), mean_rdm)
+    study = Study(snakemake.config)
+    recordings = Recordings.load(*brain_files(snakemake.input, study.subjects))
+    table, mean_rdm = noise_ceilings(recordings, study.metrics)
     tsv.write(snakemake.output.ceilings, table.assign(data=study.note))
+    stimuli = recordings.stimuli[shown(len(recordings.stimuli))]
+    for path in snakemake.output.mean_rdm:
+        save_rdms(Path(path), stimuli, {"mean": mean_rdm})

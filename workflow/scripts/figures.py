@@ -1,13 +1,22 @@
 from pathlib import Path
 
-from striate.workflow.job import files, job
+from striate.workflow.job import job
+from striate.api.folder import RoiFolder
 from striate.config.study import Study
+from striate.figures.drawing import Drawing, rdms_of
 from striate.figures.style import save
-from striate.workflow.of_roi import draw
 
 with job(snakemake):
-    title = Study(snakemake.config).title(snakemake.wildcards.roi)
-    folder = Path(snakemake.output[0]).parent
+    study = Study(snakemake.config)
+    folder = RoiFolder(Path(snakemake.input.summary).parent, study)
+    drawing = Drawing(
+        title=study.title(snakemake.wildcards.roi),
+        reference=study.reference,
+        frontier=study.config["frontier"],
+        summary=folder.table("summary"),
+        scores=folder.table("scores"),
+        mean_rdm=folder.mean_rdm(),
+        model_rdms=rdms_of(folder.evidence),
+    )
     for name in snakemake.params.captions:
-        paths = [folder / f"{name}.{kind}" for kind in ("png", "pdf")]
-        save(draw(name, files(snakemake.input), snakemake.config, title), paths)
+        save(drawing.figure(name), [folder.path / f"{name}.{kind}" for kind in ("png", "pdf")])

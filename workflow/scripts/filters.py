@@ -2,15 +2,15 @@ from pathlib import Path
 
 from striate.workflow.job import job
 from striate.config.study import Study
-from striate.extraction.networks import restore
+from striate.extraction.networks import Extractor
 from striate.figures.filters import filters
 from striate.figures.style import save
 
 with job(snakemake):
-    study, fields = Study(snakemake.config), {}
-    for path in map(Path, snakemake.input.weights):
-        module = restore(study.recipe(path.stem), path).module
-        note = snakemake.config["zoo"][path.stem].get("note")
-        name = f"{path.stem} ({note})" if note else path.stem
-        fields[name] = [field.numpy(force=True) for field in module.receptive_fields()]
+    study = Study(snakemake.config)
+    weights = zip(study.built_in_models("shows_filters"), snakemake.input.weights, strict=True)
+    fields = {
+        study.label(model): Extractor.restore(study.recipe(model), Path(path)).filters()
+        for model, path in weights
+    }
     save(filters(fields), snakemake.output)

@@ -17,7 +17,7 @@ with job(snakemake):
         letters.read_pairs(folder)
     setup = presets.setup(config["scale"], snakemake.wildcards.model)
     checkpoint = weights.with_suffix(".checkpoint")
-    key = digest([asdict(setup), code("scale.training"), sha256(snakemake.input.digits)])
+    key = digest([asdict(setup), code("studies.scale.training"), sha256(snakemake.input.digits)])
     digits = torch_files.read(snakemake.input.digits)
     record = train(setup, digits, choose_device(config["device"]), checkpoint, key)
     torch_files.write(weights, {"setup": record["setup"], "state": record.pop("state")})

@@ -1,18 +1,21 @@
-from striate.workflow.job import files, job
-from striate.config.study import HMAX_VARIANTS, Study
+from pathlib import Path
+
+from striate.workflow.job import job
+from striate.api.folder import RoiFolder
 from striate.io import tsv
 from striate.io.files import read_record, write_record, write_text
+from striate.report.findings import Findings
 from striate.report.ranking import ranking
-from striate.workflow.summaries import tables
+from striate.workflow.plan import Plan
 
 with job(snakemake):
-    study, config = Study(snakemake.config), snakemake.config
-    records = dict(zip(study.models, map(read_record, snakemake.input.descriptions), strict=True))
-    variants = study.built_from(*HMAX_VARIANTS)
-    made = tables(files(snakemake.input), records, study.metrics, variants, config)
-    failed = {"failed_models": ", ".join(study.failed)} if study.failed else {}
-    for name, table in made.items():
-        tsv.write(snakemake.output[name], table.assign(data=study.note, **failed))
+    study = Plan(snakemake.config)
+    folder = RoiFolder(Path(snakemake.output.summary).parent, study)
+    described = dict(zip(study.models, map(read_record, snakemake.input.descriptions), strict=True))
+    ceilings, data = folder.table("ceilings"), folder.table("data")
+    findings = Findings.of(study, folder.model_scores(), described, ceilings, data)
+    for name in ("scores", "summary", "claims"):
+        tsv.write(snakemake.output[name], getattr(findings, name))
     write_record(snakemake.output.settings, study.summary_settings())
-    text = ranking(made["summary"], config["reference"])
+    text = ranking(findings.summary, study.reference)
     write_text(snakemake.output.ranking, f"{study.title(snakemake.wildcards.roi)}\n\n{text}\n")

@@ -1,19 +1,16 @@
 from pathlib import Path
 
 from striate.workflow.job import job
+from striate.api.folder import RoiFolder
 from striate.config.study import Study
-from striate.datasets.responses import Responses
-from striate.inference import evidence
-from striate.io import tsv
+from striate.datasets.voxel_maps import write_maps
 from striate.io.files import atomic
-from striate.workflow.voxel_maps import write_maps
 
-with job(snakemake), atomic(snakemake.output[0]) as folder:
+with job(snakemake), atomic(snakemake.output[0]) as maps:
     study = Study(snakemake.config)
-    found = evidence.by_metric(map(Path, snakemake.input.evidence))
-    notes = tsv.read(snakemake.input.summary).groupby("model")["note"].first().fillna("")
-    for index, path in enumerate(map(Path, snakemake.input.responses)):
-        subject = Responses.load(path)
-        for model, note in notes.items():
-            scores = {name: found[name][model].voxels[index] for name in study.voxel_metrics}
-            write_maps(folder / model, path.stem, subject, scores, note=note, data=study.note)
+    folder = RoiFolder(Path(snakemake.input.summary).parent, study)
+    notes = folder.table("summary").groupby("model")["note"].first().fillna("")
+    for subject, responses in folder.recordings().responses.items():
+        for model, evidence in folder.evidence.items():
+            scores = {name: evidence[name].voxels[subject] for name in study.voxel_metrics}
+            write_maps(maps / model, subject, responses, scores, note=notes[model], data=study.note)

@@ -1,23 +1,18 @@
-from importlib import import_module
 from pathlib import Path
 
-from striate.workflow.job import job, log
+from striate.workflow.job import job
 from striate.config.study import Study
+from striate.extraction import extractor_for, warn_of_caveat
 from striate.io.files import read_record, write_record
 
 with job(snakemake):
-    study, model = Study(snakemake.config), snakemake.wildcards.model
-    extractor = import_module(f"striate.{study.extractor(model)}")
+    recipe = Study(snakemake.config).recipe(snakemake.wildcards.model)
+    model = extractor_for(recipe).obtain(recipe)
     last = Path(f"{snakemake.output.identity}.last")  # a copy, since Snakemake deletes outputs
-    description, identity = extractor.prepare(
-        study.recipe(model),
-        Path(snakemake.output.weights),
-        read_record(last) if last.exists() else None,
-    )
-    if description["note"]:
-        log.warning(
-            "'%s' has %s. If it should not, give it `weights:`.", model, description["note"]
-        )
+    identity = model.identify(read_record(last) if last.exists() else None)
+    model.save(Path(snakemake.output.weights))
+    description = model.describe(identity)
+    warn_of_caveat(snakemake.wildcards.model, description)
     write_record(snakemake.output.description, description)
     for path in (last, snakemake.output.identity):
         write_record(path, identity)

@@ -10,10 +10,10 @@ import yaml
 from striate.config.schema import checked, typed
 from striate.datasets.kinds import BUILT_IN, KINDS
 from striate.errors import InputError, about, suggest
-from striate.metrics import METRICS
+from striate.metrics import chosen_metrics
 from striate.models import zoo
 from striate.project import built_in
-from striate.studies.scale.presets import zoo_entry
+from striate.studies.scale.presets import with_trained_weights
 
 SCHEMA = built_in("workflow/schemas/config.schema.yaml")
 
@@ -30,9 +30,7 @@ def load(user: Mapping[str, Any], command_line: Mapping[str, Any] | None = None)
     for name, entry in ((command_line or {}).get("zoo") or {}).items():
         if args := entry.get("args"):  # no schema says what types these have
             config["zoo"][name]["args"] |= typed(args)
-    for metric in config["metrics"]:
-        if metric not in METRICS:
-            raise InputError(f"There is no metric '{metric}'. {suggest(metric, METRICS)}")
+    require_distinct("metrics", chosen_metrics(config["metrics"]))
     models = chosen_models(config)
     datasets = {config["dataset"]: chosen_dataset(config)}
     return config | {"models": list(models), "zoo": models, "datasets": datasets}
@@ -66,7 +64,7 @@ def chosen_models(config: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     entries, reference = checked_zoo(config), config["reference"]
 
     def members(name: str) -> list[tuple[str, dict[str, Any]]]:
-        entry = zoo_entry(model_entry(name, entries), config["scale"])
+        entry = with_trained_weights(model_entry(name, entries), config["scale"])
         with about(f"Model '{name}'"):
             return list(zoo.expand(name, entry).items())
 

@@ -1,82 +1,107 @@
-"""A zoo model on its way to a file of activations, in two steps.
+"""The activations of a network, which Striate runs on the images."""
 
-`prepare` needs the network but no stimuli, and finds out whatever is wrong with the model.
-`extract` needs no network.
-"""
-
-from collections.abc import Mapping
-from dataclasses import asdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
 import torch
 
 from striate.errors import InputError
-from striate.extraction import store
-from striate.extraction.identity import has_changed, identify
-from striate.extraction.running import Extraction, running
-from striate.io.files import FORMAT_VERSION, REMAKE, atomic, sha256
-from striate.models import checkpoints, loading
+from striate.extraction import identity, store
+from striate.extraction.running import BATCH_SIZE, Extraction, running
+from striate.io import torch_files
+from striate.io.files import sha256
+from striate.models import loading
 from striate.models.recipe import Recipe
 
 
-def prepare(
-    recipe: Recipe, path: Path, earlier: dict[str, Any] | None = None
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Stores what had to be downloaded or learned. Returns the model's description and identity.
+@dataclass(frozen=True)
+class Extractor:
+    model: loading.Model
+    checkpoint: Any = None  # what had to be downloaded or learned
 
-    `earlier` is its identity from the last time.
-    """
-    model, obtained = loading.obtain(recipe)
-    found = identify(model, earlier)
-    with atomic(path) as partial, partial.open("wb") as file:
-        torch.save({"format_version": FORMAT_VERSION, "checkpoint": obtained}, file)
-    description = {
-        "units": found["units"],
-        "note": loading.caveat(model),
-        "weights_sha256": sha256(recipe.weights_file) if recipe.weights_file else found["tensors"],
-        "source_sha256": recipe.origin.file and sha256(recipe.origin.file),
-    }
-    return description, found
+    @classmethod
+    def obtain(cls, recipe: Recipe) -> Self:
+        return cls(*loading.obtain(recipe))
 
+    def save(self, path: Path) -> None:
+        torch_files.write(path, {"checkpoint": self.checkpoint})
 
-def restore(recipe: Recipe, prepared: Path) -> loading.Model:
-    try:
-        obtained = checkpoints.read(prepared)["checkpoint"]
-    except InputError as error:
-        raise InputError(f"{prepared} is damaged. {REMAKE}") from error
-    return loading.load(recipe, obtained)
+    @classmethod
+    def restore(cls, recipe: Recipe, path: Path) -> Self:
+        return cls(loading.load(recipe, torch_files.read(path)["checkpoint"]))
 
+    def identify(self, earlier: dict[str, Any] | None = None) -> dict[str, Any]:
+        return identity.identify(self.model, earlier)
 
-def extract(
-    recipe: Recipe,
-    prepared: Path,
-    stimuli: Mapping[str, Path],
-    path: Path,
-    description: Mapping[str, Any],
-    *,
-    crop: str,
-    degrees: float | None,
-    device: str,
-    batch_size: int,
-    identity: dict[str, Any] | None = None,
-) -> None:
-    """Writes the activations, with the description and how they came about."""
-    model = restore(recipe, prepared)
-    if identity and has_changed(model, identity):
-        raise InputError(
-            "It is not the model that it was when the run began. If its files were being written, "
-            "run the same command again. If it draws random numbers, give its generator a seed."
-        )
-    view = model.view(crop, degrees)
-    with running(model.module, device) as target:
-        run = Extraction(model.module, view, [*stimuli.values()], recipe.layers, target, batch_size)
-        record = {
-            **description,
-            "recipe": asdict(recipe),
-            "preprocessing": asdict(view),
-            "device": torch.cuda.get_device_name(target) if target.type == "cuda" else "cpu",
+    def require_unchanged(self, earlier: dict[str, Any]) -> None:
+        if identity.has_changed(self.model, earlier):
+            raise InputError(
+                "It is not the model that it was when the run began. If its files were being "
+                "written, run the same command again. If it draws random numbers, give its "
+                "generator a seed."
+            )
+
+    def describe(self, found: Mapping[str, Any] | None = None) -> dict[str, Any]:
+        """What `identify` has `found` need not be found again."""
+        model, recipe = self.model, self.model.recipe
+        if found is None:
+            tensors = identity.tensors(model)
+            with running(model.module, "cpu"):
+                found = {"tensors": tensors, "units": {x.name: x.units for x in model.layers()}}
+        weights, source = recipe.weights_file, recipe.origin.file
+        return {
+            "units": found["units"],
+            "note": loading.caveat(model),
+            "weights_sha256": sha256(weights) if weights else found["tensors"],
+            "source_sha256": sha256(source) if source else None,
         }
-        shapes = {layer.name: layer.shape for layer in run.layers}
-        with store.create(path, [*stimuli], shapes, run.batch_size, record) as datasets:
-            run.fill(datasets)
+
+    @contextmanager
+    def extraction(
+        self,
+        images: Sequence[Path],
+        *,
+        crop: str = "none",
+        degrees: float | None = None,
+        device: str = "auto",
+        batch_size: int = BATCH_SIZE,
+        transform: Callable[[Any], torch.Tensor] | None = None,
+    ) -> Iterator[Extraction]:
+        """Ready to fill arrays. A `transform` takes the place of the model's preprocessing."""
+        module, view = self.model.module, transform or self.model.view(crop, degrees)
+        with running(module, device) as target:
+            yield Extraction(module, view, images, self.model.recipe.layers, target, batch_size)
+
+    def extract(
+        self, images: Mapping[str, Path], path: Path, record: Mapping[str, Any], **settings: Any
+    ) -> None:
+        """`settings` are those of `extraction`. The file keeps the `record`, and what was done."""
+        with self.extraction(list(images.values()), **settings) as run:
+            view: Any = run.transform
+            device = torch.cuda.get_device_name(run.device) if run.device.type == "cuda" else "cpu"
+            done = {
+                "recipe": asdict(self.model.recipe),
+                "preprocessing": asdict(view),
+                "device": device,
+            }
+            shapes = {layer.name: layer.shape for layer in run.layers}
+            with store.create(
+                path, list(images), shapes, run.batch_size, {**record, **done}
+            ) as file:
+                run.fill(file)
+
+    def filters(self) -> list[np.ndarray]:
+        """Some of the first stage's, if it is one of the built-in models that show theirs."""
+        module: Any = self.model.module
+        return [field.numpy(force=True) for field in module.receptive_fields()]
+
+    @staticmethod
+    def shapes(recipe: Recipe, every: bool) -> dict[str, tuple[int, ...]]:
+        model = loading.build(recipe, download=False)
+        loading.learn_from_photographs(model)
+        with running(model.module, "cpu"):
+            return {layer.name: layer.shape for layer in model.layers(every)}

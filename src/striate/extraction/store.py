@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import h5py
 import numpy as np
@@ -41,12 +41,16 @@ def create(
         yield datasets
 
 
-def record_of(path: Path) -> dict[str, Any]:
-    """The attributes that `create` was given."""
-    with hdf5.read(path, "activations") as file:
+class StoredActivations(NamedTuple):
+    stimuli: list[str]
+    layers: dict[str, h5py.Dataset]  # by depth; they stay on disk, to be streamed
+    record: dict[str, Any]  # the attributes that `create` was given
+
+
+@contextmanager
+def read(path: str | Path) -> Iterator[StoredActivations]:
+    with hdf5.read(Path(path), "activations") as file:
+        layers = dict(sorted(file["layers"].items(), key=lambda item: item[1].attrs["depth"]))
         names = sorted(set(file.attrs) - {"holds", "format_version"})
-        return {name: json.loads(file.attrs[name]) for name in names}
-
-
-def layers_of(file: h5py.File) -> dict[str, h5py.Dataset]:
-    return dict(sorted(file["layers"].items(), key=lambda item: item[1].attrs["depth"]))
+        record = {name: json.loads(file.attrs[name]) for name in names}
+        yield StoredActivations(hdf5.strings(file["stimulus"]), layers, record)

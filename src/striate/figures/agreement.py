@@ -22,7 +22,7 @@ def agreement(summary: pd.DataFrame, *, reference: str | None, title: str) -> Fi
         legend=[],
         caption=f"Kendall’s τ between two metrics' rankings of the {len(scores)} models, by "
         "best-layer score. 1 is the same order, and −1 its reverse."
-        + f" Some models are labelled: {'; '.join(noted)}." * bool(noted)
+        + (f" Some models are labelled: {'; '.join(noted)}." if noted else "")
         + style.missing_caption(shown),
     )
     (axes,) = panels.values()

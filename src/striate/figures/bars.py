@@ -28,15 +28,17 @@ def bars(summary: pd.DataFrame, *, reference: str | None, title: str) -> Figure:
     width = max(3.6, style.text_width(map(label, shown.itertuples())) + 2.3)
     height = 0.75 + ROW_HEIGHT * max(shown["model"].nunique(), 4)
     over = "images" if summary["subjects"].max() == 1 else "subjects and images"
+    caption = _caption(summary, reference)
+    if has_intervals:
+        width, caption = width + 2.2, caption + INTERVALS.format(reference, over)
     legend = style.family_legend(shown[shown["model"] != reference])
     legend += style.reference_legend(shown, reference, star=True) + style.ceiling_legend(shown)
     figure, panels = style.page(
         metrics,
-        (width + 2.2 * has_intervals, height),
+        (width, height),
         title=title,
         legend=legend,
-        caption=_caption(summary, reference)
-        + INTERVALS.format(reference, over) * int(has_intervals),
+        caption=caption,
     )
     for metric, axes in panels.items():
         rows = shown[shown["metric"] == metric].sort_values("score", ascending=False, kind="stable")

@@ -3,6 +3,7 @@
 import math
 import textwrap
 from collections.abc import Iterable, Sequence
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ from matplotlib.textpath import text_to_path
 from striate.errors import first_few
 from striate.inference.best_layer import label
 from striate.io.files import atomic
-from striate.metrics import METRICS, NO_RDM
+from striate.metrics import NO_RDM, metric_named
 
 TEXT_SIZE = 7
 TITLE_SIZE = 9
@@ -127,21 +128,26 @@ def fix_layout(figure: Figure) -> None:
 
 
 def save(figure: Figure, paths: Iterable[str | Path]) -> None:
-    """Writes each path, PNG or PDF by its suffix. The same figure gives the same bytes."""
-    with styled():
-        for path in map(Path, paths):
-            kind = path.suffix.lower().removeprefix(".")
-            undated = {"CreationDate": None} if kind == "pdf" else None
-            with atomic(path) as partial:
-                figure.savefig(partial, format=kind, metadata=undated)
+    """Writes each path, PNG or PDF by its suffix."""
+    for path in map(Path, paths):
+        with atomic(path) as partial:
+            partial.write_bytes(encoded(figure, path.suffix.lower().removeprefix(".")))
+
+
+@styled()
+def encoded(figure: Figure, kind: str = "png") -> bytes:
+    """The same figure gives the same bytes."""
+    undated, file = {"CreationDate": None} if kind == "pdf" else None, BytesIO()
+    figure.savefig(file, format=kind, metadata=undated)
+    return file.getvalue()
 
 
 def metric_title(metric: str) -> str:
-    return METRICS[metric].title if metric in METRICS else metric
+    return metric_named(metric).title
 
 
 def score_label(metric: str) -> str:
-    return METRICS[metric].unit if metric in METRICS else "Score"
+    return metric_named(metric).unit
 
 
 def family_marker(family: str) -> dict[str, Any]:

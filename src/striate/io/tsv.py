@@ -1,6 +1,7 @@
 """Result tables, as text that R, pandas and spreadsheets all read."""
 
 import re
+from io import StringIO
 from pathlib import Path
 
 import pandas as pd
@@ -17,23 +18,38 @@ FORMULA = r"('*[=+\-@])"
 
 
 def write(path: str | Path, table: pd.DataFrame) -> None:
-    table = replaced(table, f"^{FORMULA}", r"'\1").assign(format_version=FORMAT_VERSION)
-    write_text(path, table.to_csv(sep="\t", index=False, lineterminator="\n"))
+    write_text(path, as_text(table))
 
 
 def read(path: str | Path) -> pd.DataFrame:
+    content = Path(path).read_bytes()
     # The version ends each row, so a file that was cut within a row shows it.
-    ending = re.fullmatch(rb"(\d+|format_version)\n", Path(path).read_bytes().rpartition(b"\t")[2])
+    ending = re.fullmatch(rb"(\d+|format_version)\n", content.rpartition(b"\t")[2])
     if not ending:
         raise InputError(f"{path} is cut short or was edited. {REMAKE}")
     if ending[1].isdigit() and int(ending[1]) > FORMAT_VERSION:
         raise InputError(f"{path} was written by a later release. Upgrade Striate to read it.")
+    return parse(content.decode())
+
+
+def as_stored(table: pd.DataFrame) -> pd.DataFrame:
+    """With the types that it has once written and read, so that both ways give equal tables."""
+    return parse(as_text(table))
+
+
+def as_text(table: pd.DataFrame) -> str:
+    table = replaced(table, f"^{FORMULA}", r"'\1").assign(format_version=FORMAT_VERSION)
+    return table.to_csv(sep="\t", index=False, lineterminator="\n")
+
+
+def parse(text: str) -> pd.DataFrame:
     table = pd.read_csv(
-        path,
+        StringIO(text),
         sep="\t",
         dtype=dict.fromkeys(TEXT, str),
         keep_default_na=False,
         na_values=[""],
+        float_precision="round_trip",
     )
     return replaced(table.drop(columns="format_version"), f"^'{FORMULA}", r"\1")
 

@@ -2,13 +2,14 @@
 
 import sys
 import sysconfig
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from importlib import import_module, util
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from striate.errors import InputError, suggest
+from striate.io.digests import source
 from striate.io.paths import require_file
 from striate.project import PACKAGE, ROOT
 
@@ -57,3 +58,8 @@ def users_modules(place: str) -> list[ModuleType]:
         for name, module in [*sys.modules.items()]
         if is_users(name, getattr(module, "__dict__", {}).get("__file__"))
     ]
+
+
+def code_of(modules: Iterable[ModuleType]) -> list[str]:
+    """A digest of each one's code, wherever its file lies."""
+    return sorted(source(Path(str(module.__file__))) for module in modules)

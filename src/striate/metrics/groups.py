@@ -2,47 +2,50 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from striate.datasets.near_duplicates import Signature, near_duplicates, signatures
+from striate.datasets.near_duplicates import Signature, near_duplicates
 from striate.errors import InputError
 from striate.metrics.folds import split
 
 log = logging.getLogger(__name__)
 
 
-def stimulus_groups(
-    dataset: Any,
-    images: Mapping[str, Mapping[str, str]],
-    roi: str,
+class Groups(NamedTuple):
+    labels: list[str] | None = None  # for each image
+    origin: str = ""  # "named" or "near duplicates"
+
+
+def group_images(
+    stimuli: Sequence[str],
+    images: Iterable[Signature] | None,
+    named: list[str] | None,
+    *,
     near_duplicates: str,
     folds: int,
     seed: int,
     needs_folds: bool = True,
-) -> tuple[list[str] | None, str]:
-    """Each image's group, if there are any, and their origin: "named", "near duplicates" or "".
+) -> Groups:
+    """The groups that the data have `named` or else, if the `images` are known, those found.
 
-    `images` come from `checked_images`. The groups are the same whether or not a metric
-    `needs_folds`, so that no metric's result depends on which others are run.
+    They are the same whether or not a metric `needs_folds`, so that no metric's result depends on
+    which others are run.
     """
-    stimuli, paths = list(images), [Path(image["path"]) for image in images.values()]
-    groups = dataset.groups(roi, stimuli) if hasattr(dataset, "groups") else None
-    origin = "" if groups is None else "named"
-    if groups is not None:
-        refuse_identical_apart(stimuli, signatures(paths), groups)
-    elif near_duplicates == "group":
-        groups, notice = found_groups(stimuli, signatures(paths), folds, seed, needs_folds)
-        origin = "" if groups is None else "near duplicates"
+    groups = Groups() if named is None else Groups(named, "named")
+    if images is not None and named is not None:
+        refuse_identical_apart(stimuli, images, named)
+    elif images is not None and near_duplicates == "group":
+        labels, notice = found_groups(stimuli, images, folds, seed, needs_folds)
+        groups = groups if labels is None else Groups(labels, "near duplicates")
         if notice:
             log.warning("%s", notice)
     if needs_folds:
-        split(len(stimuli), folds, seed, groups)
-    return groups, origin
+        split(len(stimuli), folds, seed, groups.labels)
+    return groups
 
 
 def refuse_identical_apart(

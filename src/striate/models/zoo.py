@@ -17,10 +17,11 @@ ABOUT_THE_WEIGHTS = ("training", "top1", "licence")
 ABOUT_THE_NETWORK = (*ABOUT_THE_WEIGHTS, "citation")
 # The facts that are no longer known to hold once a key is changed.
 OUTDATED_BY = {
-    **dict.fromkeys(["source", "id"], (*ABOUT_THE_NETWORK, "year", "family", "note")),
-    **dict.fromkeys(["weights", "state_key"], (*ABOUT_THE_NETWORK, "year")),
+    **dict.fromkeys(["source", "id"], (*ABOUT_THE_NETWORK, "year", "family", "note", "trained_by")),
+    **dict.fromkeys(["weights", "state_key"], (*ABOUT_THE_NETWORK, "year", "trained_by")),
     **dict.fromkeys(["size", "mean", "std"], ("top1",)),
 }
+IN_TABLES = ("year", "family", "series", "step", "top1")  # the facts that result tables repeat
 MOST_STEPS = 1000
 
 
@@ -92,7 +93,7 @@ def completed(entry: Entry) -> Entry:
     if entry.get("pretrained", True):
         return entry
     note = ", ".join(filter(None, ["untrained", entry.get("note")]))
-    entry = without(entry, (*ABOUT_THE_WEIGHTS, "weights", "state_key"))
+    entry = without(entry, (*ABOUT_THE_WEIGHTS, "weights", "state_key", "trained_by"))
     return entry | {"family": "baseline", "training": "none", "note": note}
 
 

@@ -2,8 +2,7 @@
 
 import re
 
-from striate.config.study import HAND_BUILT, Study
-from striate.metrics import METRICS
+from striate.config.study import Study
 
 OF_A_ROI = ("frontier", "bars", "series", "depth", "accuracy", "agreement", "rdms")
 OF_THE_STUDY = ("frontiers", "filters")
@@ -19,7 +18,7 @@ def figures(study: Study) -> list[str]:
         "agreement": len(study.metrics) > 1 and len(single) > 2,
         "rdms": "rsa" in study.metrics,
         "frontiers": len(study.rois) > 1,
-        "filters": bool(study.built_from(*HAND_BUILT)),
+        "filters": bool(study.built_in_models("shows_filters")),
     }
     return [name for name in OF_A_ROI + OF_THE_STUDY if possible.get(name, True)]
 
@@ -52,23 +51,24 @@ def captions(study: Study, roi: str | None = None) -> dict[str, str]:
     }
     about = f" Data: {study.title(roi or ', '.join(study.rois))}. {parameters(study)}"
     texts = {name: text + about for name, text in texts.items()}
-    texts["filters"] = f"First-stage filters of {', '.join(study.built_from(*HAND_BUILT))}."
+    texts["filters"] = (
+        f"First-stage filters of {', '.join(study.built_in_models('shows_filters'))}."
+    )
     return {name: texts[name] for name in figures(study) if (name in OF_A_ROI) == bool(roi)}
 
 
 def parameters(study: Study) -> str:
-    used = {"seed", "crop"}.union(*map(study.settings, study.families))
-    entries = study.config["zoo"].values()
-    if "match_voxels_equal" not in study.metrics:
+    used, entries = {"crop", *study.scoring_settings()}, study.config["zoo"].values()
+    if not any(metric.subsamples_units for metric in study.metrics.values()):
         used.discard("equal_units")
-    if all(entry["source"] == "features" for entry in entries):
+    if not any(study.recipe(model).origin.is_network for model in study.models):
         used.discard("crop")
     values = {name: study.config[name] for name in sorted(used)}
     values["near_duplicates"] = study.config["near_duplicates"]
     if values.get("crop") == "none" and any("degrees" in entry for entry in entries):
-        values["degrees"] = study.dataset.get("degrees")  # which crops or pads for those models
+        values["degrees"] = study.dataset.degrees  # which crops or pads for those models
     settings = ", ".join(f"{name} {value}" for name, value in values.items() if value is not None)
-    metrics = "; ".join(METRICS[name].title for name in study.metrics)
+    metrics = "; ".join(metric.title for metric in study.metrics.values())
     return f"Metrics: {metrics}. Settings: {settings}."
 
 

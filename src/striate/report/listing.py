@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from math import prod
 from pathlib import Path
-from typing import Any
 
+from striate.config import loading
 from striate.errors import about
+from striate.extraction import extractor_for
 from striate.extraction.disk import activation_bytes, readable
 from striate.models import zoo
 from striate.models.recipe import Recipe
@@ -24,11 +25,11 @@ def models(configfile: Path | None) -> str:
 
 
 def layers(name: str, configfile: Path | None, images: int, every: bool) -> str:
-    from striate.config.loading import model_entry
-
-    entry = model_entry(name, zoo_of(configfile))
+    entry = loading.model_entry(name, zoo_of(configfile))
     with about(f"Model '{name}'"):
-        shapes = layer_shapes(next(iter(zoo.expand(name, entry).values())), every)
+        entry = next(iter(zoo.expand(name, entry).values()))
+        recipe = Recipe.of(zoo.without(entry, ["layers"]) if every else entry)
+        shapes = extractor_for(recipe).shapes(recipe, every)
     units = {layer: prod(shape) for layer, shape in shapes.items()}
 
     def row(label: str, shape: str, units: dict[str, int]) -> list[str]:
@@ -43,28 +44,10 @@ def layers(name: str, configfile: Path | None, images: int, every: bool) -> str:
     )
 
 
-def layer_shapes(entry: dict[str, Any], every: bool) -> dict[str, tuple[int, ...]]:
-    """The architecture is enough, so no weights are downloaded."""
-    from striate.extraction import feature_files
-    from striate.extraction.running import running
-    from striate.models import loading
-
-    recipe = Recipe.of(zoo.without(entry, ["layers"] * every))
-    if recipe.source == "features":
-        with feature_files.open_features(recipe) as file:
-            return file.shapes
-    model = loading.build(recipe, download=False)
-    loading.learn_from_photographs(model)
-    with running(model.module, "cpu"):
-        return {layer.name: layer.shape for layer in model.layers(every)}
-
-
 def zoo_of(configfile: Path | None) -> dict[str, zoo.Entry]:
     if configfile is None and not FOLDER_CONFIG.exists():
         return zoo.entries({})
-    from striate.config import loading as config  # slower to import
-
-    return config.checked_zoo(config.with_defaults(config.read(configfile or FOLDER_CONFIG)))
+    return loading.checked_zoo(loading.with_defaults(loading.read(configfile or FOLDER_CONFIG)))
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:

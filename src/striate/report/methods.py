@@ -8,7 +8,8 @@ import pandas as pd
 
 from striate.config.study import Study
 from striate.inference.bootstrap import DRAWS
-from striate.metrics import LEAST_FOR_AN_RDM, METRICS
+from striate.io.provenance import versions
+from striate.metrics import LEAST_FOR_AN_RDM, metric_named
 
 REFERENCES = {
     "Allen et al. 2022": "A massive 7T fMRI dataset to bridge cognitive neuroscience and "
@@ -26,41 +27,6 @@ REFERENCES = {
     "Schütt et al. 2023": "Statistical inference on representational geometries. eLife 12:e82566.",
     "Williams et al. 2021": "Generalized shape metrics on neural representations. NeurIPS 34:4738.",
 }
-# Each may name keys of the config in braces.
-SENTENCES = {
-    "rsa": "RSA (Kriegeskorte et al. 2008) was Kendall's τ-b between correlation-distance RDMs.",
-    "rsa_centered": "As a control, RSA was computed with each unit centred over the images.",
-    "rsa_tau_a": "Correlation-distance RDMs were compared by Kendall's τ-a.",
-    "rsa_spearman": "Correlation-distance RDMs were compared by Spearman's ρ.",
-    "cka": "Linear centred kernel alignment followed Kornblith et al. 2019.",
-    "procrustes": "Procrustes similarity was the cosine of the angular shape distance (Williams "
-    "et al. 2021).",
-    "match_units": "Each unit was matched to the voxel that it correlated with most on training "
-    "images, and the pairs were correlated on test images.",
-    "match_voxels": "Each voxel was matched to the unit that it correlated with most on training "
-    "images, and the pairs were correlated on test images.",
-    "match_voxels_equal": "Voxels were also matched within five random subsamples of {equal_units} "
-    "units of each layer (all units of a narrower one).",
-    "ridge": "Ridge regression predicted each voxel from the standardised units, and was scored by "
-    "mean test r.",
-    "rsa_ridge": "The RDMs of ridge regression's predictions for test images, from the "
-    "standardised units, were compared with the measured ones by τ-b.",
-}
-FIRST_ORDER = {"ridge": "ridge regression", "cka": "CKA", "procrustes": "Procrustes similarity"}
-FIRST_ORDER |= dict.fromkeys(["match_units", "match_voxels", "match_voxels_equal"], "matching")
-SOURCES = {
-    "nsd": "the Natural Scenes Dataset (Allen et al. 2022)",
-    "algonauts2023": "the Natural Scenes Dataset (Allen et al. 2022) as in Algonauts 2023",
-}
-# The layers of Striate's own models that are smaller than the stage that they stand for.
-S1, S2 = "was averaged to 28 × 28 places", "was averaged to 4 × 4 places"
-SERRE = {"s1": S1, "s2": f"{S2} and held the first 50 of each size's 400 prototypes"}
-POOLED = {
-    "hmax:Hmax": SERRE,
-    "hmax_brainscore:HmaxBrainScore": SERRE,
-    "hmax_1999:Hmax1999": {"s1": S1, "s2": S2},
-    "steerable_pyramid:SteerablePyramid": {"all": "had each scale averaged to the coarsest grid"},
-}
 
 Records = Mapping[str, Mapping[str, Any]]  # each model's, from its extraction
 
@@ -72,16 +38,22 @@ def methods(
     provenance: Mapping[str, Any],
 ) -> tuple[str, list[str]]:
     """`data` is each ROI's overview. `summary` has the rows of all ROIs."""
+    version, installed = provenance["versions"].get("striate"), versions("striate").get("striate")
+    if version != installed:
+        return (
+            f"Striate {version} made these results, and this release's methods may differ. Take "
+            "the methods from the report.html of that run."
+        ), []
     records, scored = provenance["models"], summary.dropna(subset="score")
     overview = data[study.rois[0]].iloc[0]  # all subjects and ROIs share their images
     sentences = [
-        comparison(study, data, summary, provenance["versions"].get("striate", "")),
+        comparison(study, data, summary, version or ""),
         *views(study, records),
         layers(study, records),
         *scores(study, scored),
         *missing(study, data, records),
         *folds(study, scored, overview),
-        *ceilings(scored),
+        *ceilings(study, scored),
         *inference(study, scored, records, overview),
     ]
     paragraph = " ".join(sentences)
@@ -100,8 +72,8 @@ def comparison(
     fewest, most = (extreme(map(len, data.values())) for extreme in (min, max))
     subjects = count(most, "subject") if fewest == most else f"{fewest} to {most} subjects"
     images = f"{data[study.rois[0]]['images'].iloc[0]} images in {', '.join(study.rois)}"
-    brain = f"responses of {subjects} to" if study.kind != "rdms" else f"RDMs of {subjects} for"
-    source = SOURCES.get(study.kind, study.name) + (f" ({study.note})" if study.note else "")
+    brain = f"responses of {subjects} to" if study.dataset.has_voxels else f"RDMs of {subjects} for"
+    source = (study.dataset.credit or study.name) + (f" ({study.note})" if study.note else "")
     return (
         f"We compared {models} with the {brain} {images}, from {source}, using Striate {version} "
         "and the protocol of Mendki, Srivastava and Soni."
@@ -130,7 +102,7 @@ def view(study: Study, record: Mapping[str, Any]) -> str:
     if study.config["crop"] == "checkpoint":
         reason = "the checkpoint's own transform"
     else:
-        reason = f"the image spanned {study.dataset['degrees']:g}°"
+        reason = f"the image spanned {study.dataset.degrees:g}°"
         reason += f" and the input {record['recipe']['degrees']:g}°"
     if resize > size:
         return f"the central {size} of {resize} px ({reason})"
@@ -140,14 +112,17 @@ def view(study: Study, record: Mapping[str, Any]) -> str:
 def layers(study: Study, records: Records) -> str:
     pooled = defaultdict(list)
     for name, record in records.items():
-        stages = POOLED.get(record["recipe"]["id"], {})
+        built_in = study.recipe(name).origin.built_in
+        stages = built_in.pooled if built_in else {}
         for layer in stages.keys() & record["units"]:
             pooled[layer, stages[layer]].append(name)
     clauses = [
         f"{layer} of {listed(names)} {how}" for (layer, how), names in sorted(pooled.items())
     ]
     number = count(sum(len(record["units"]) for record in records.values()), "layer")
-    whole = "" if study.metrics == ["match_voxels_equal"] else ", with all of the units"
+    whole = (
+        "" if all(x.subsamples_units for x in study.metrics.values()) else ", with all of the units"
+    )
     return f"We scored {number} in all{whole}" + (
         f", but {'; '.join(clauses)}." if clauses else "."
     )
@@ -155,9 +130,18 @@ def layers(study: Study, records: Records) -> str:
 
 def scores(study: Study, scored: pd.DataFrame) -> Iterator[str]:
     for name in scored["metric"].unique():
-        yield SENTENCES.get(name, f"Layers were scored by {name}.").format(**study.config)
+        yield study.metrics[name].sentence.format(**study.config) or own_metric(name, study)
     averaged = ", averaged over subjects" if scored["subjects"].max() > 1 else ""
     yield f"A model's score is that of its best layer{averaged}."
+
+
+def own_metric(name: str, study: Study) -> str:
+    matrices = {
+        "rdm": "Correlation-distance RDMs",
+        "centered_rdm": "Correlation-distance RDMs, the layer's with its units centred,",
+        "gram": "Gram matrices",
+    }
+    return f"{matrices[study.metrics[name].matrix]} were compared by our own function {name}."
 
 
 def missing(study: Study, data: Mapping[str, pd.DataFrame], records: Records) -> Iterator[str]:
@@ -167,14 +151,14 @@ def missing(study: Study, data: Mapping[str, pd.DataFrame], records: Records) ->
         for roi, table in rows.items()
         for subject in table["subject"][table["voxels"] < LEAST_FOR_AN_RDM]
     ]
-    if any(METRICS[name].matrix.endswith("rdm") for name in study.metrics):
+    if any(not metric.needs_voxels for metric in study.metrics.values()):
         narrow += [
             f"layer {layer} of {shown_as(study, name)}"
             for name, record in records.items()
             for layer, units in record["units"].items()
             if units < LEAST_FOR_AN_RDM
         ]
-    if narrow and any(METRICS[name].compares_rdms for name in study.metrics):
+    if narrow and any(metric.compares_rdms for metric in study.metrics.values()):
         yield (
             f"RSA left out {listed(narrow)}, since patterns of fewer than {LEAST_FOR_AN_RDM} "
             "voxels or units have no RDM."
@@ -182,7 +166,7 @@ def missing(study: Study, data: Mapping[str, pd.DataFrame], records: Records) ->
 
 
 def folds(study: Study, scored: pd.DataFrame, overview: pd.Series) -> Iterator[str]:
-    metrics, config = [METRICS[name] for name in scored["metric"].unique()], study.config
+    metrics, config = [study.metrics[name] for name in scored["metric"].unique()], study.config
     has_folds, has_groups = any(x.has_folds for x in metrics), pd.notna(overview.get("groups"))
     if has_groups and (has_folds or scored["difference"].notna().any()):
         groups = count(int(overview["groups"]), "group")
@@ -207,15 +191,15 @@ def folds(study: Study, scored: pd.DataFrame, overview: pd.Series) -> Iterator[s
             yield "Test images were standardised by their own moments."
 
 
-def ceilings(scored: pd.DataFrame) -> Iterator[str]:
-    bounded = set(scored.dropna(subset="ceiling")["metric"])
-    if bounded - {"ridge"}:
-        pooled = "mean ranks" if bounded <= set(SENTENCES) else "pooled RDM"
+def ceilings(study: Study, scored: pd.DataFrame) -> Iterator[str]:
+    bounded = [study.metrics[name] for name in scored.dropna(subset="ceiling")["metric"]]
+    if of_rdms := [metric for metric in bounded if not metric.ceiling_from_repeats]:
+        pooled = "mean ranks" if all(metric.sentence for metric in of_rdms) else "pooled RDM"
         yield (
             f"The noise ceiling of RSA was bounded by each subject's agreement with the {pooled} "
             "of the other subjects and of all (Nili et al. 2014)."
         )
-    if "ridge" in bounded:
+    if any(metric.ceiling_from_repeats for metric in bounded):
         yield (
             "The noise ceiling of ridge regression was the mean over voxels of the root of their "
             "explainable variance (Allen et al. 2022), estimated for all voxels together by "
@@ -245,7 +229,8 @@ def inference(
         drawn = "whole groups of images" if pd.notna(overview.get("groups")) else "images"
         for several, rows in compared.groupby(compared["subjects"] > 1):
             which = f" under {titles(rows)}" if len(rows) < len(compared) else ""
-            yield f"Standard errors{which} came from {bootstrap(rows, drawn, bool(several))}."
+            source = bootstrap(study, rows, drawn, bool(several))
+            yield f"Standard errors{which} came from {source}."
         tests = "Differences were judged by t-tests"
         if compared["p_equivalence"].notna().any():
             tests += (
@@ -261,17 +246,17 @@ def inference(
         )
 
 
-def bootstrap(rows: pd.DataFrame, drawn: str, several_subjects: bool) -> str:
+def bootstrap(study: Study, rows: pd.DataFrame, drawn: str, several_subjects: bool) -> str:
     text = f"a bootstrap over {drawn}"
     if several_subjects:
         text = f"a corrected two-factor bootstrap over subjects and {drawn} (Schütt et al. 2023)"
-    linear = [FIRST_ORDER[name] for name in rows["metric"] if name in FIRST_ORDER]
+    linear = list(filter(None, (study.metrics[name].first_order for name in rows["metric"])))
     order = f" (to first order in the images' weights for {listed(linear)})" if linear else ""
     return f"{text} with {DRAWS} draws{order}"
 
 
 def titles(rows: pd.DataFrame) -> str:
-    return listed(f"“{METRICS[name].title}”" for name in rows["metric"])
+    return listed(f"“{metric_named(name).title}”" for name in rows["metric"])
 
 
 def shown_as(study: Study, model: str) -> str:

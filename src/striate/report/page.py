@@ -2,48 +2,52 @@
 
 import json
 import re
-from pathlib import Path
+from collections.abc import Mapping
+from typing import Any
 
 import pandas as pd
 
 from striate.config.study import Study
-from striate.io import tsv
-from striate.io.files import read_record
-from striate.metrics import METRICS
 from striate.report.captions import captions
+from striate.report.findings import Findings
 from striate.report.methods import methods
 from striate.report.ranking import cautions, ranked
 from striate.report.rendering import embedded, records, render
 
 
-def page(study: Study, scale_study: str) -> str:
-    """`scale_study` is that study's section, if it has run."""
-    folder, reference = Path(study.results), study.config["reference"]
-    provenance = read_record(folder / "provenance.json")
-    summary, claims, data = (
-        {roi: tsv.read(folder / roi / f"{name}.tsv") for roi in study.rois}
-        for name in ("summary", "claims", "data")
-    )
+def page(
+    study: Study,
+    findings: Mapping[str, Findings],
+    figures: Mapping[str | None, Mapping[str, bytes]],
+    provenance: Mapping[str, Any],
+    scale_study: str = "",
+) -> str:
+    """`findings` are by ROI. So are the `figures`' PNGs, with those of the whole study under None.
+
+    `scale_study` is that study's section, if it has run.
+    """
     rois = [
         {
             "name": roi,
-            "claims": [records(rows) for _, rows in claims[roi].groupby("claim")],
-            "leaderboard": records(ranked(summary[roi], reference)),
-            "cautions": cautions(summary[roi]),
-            "figures": embedded(folder / roi, captions(study, roi)),
-            "data": records(data[roi]),
+            "claims": [records(rows) for _, rows in found.claims.groupby("claim")],
+            "leaderboard": records(ranked(found.summary, study.reference)),
+            "cautions": cautions(found.summary),
+            "figures": embedded(figures[roi], captions(study, roi)),
+            "data": records(found.data),
         }
-        for roi in study.rois
+        for roi, found in findings.items()
     ]
-    paragraph, references = methods(study, data, pd.concat(summary.values()), provenance)
+    data = {roi: found.data for roi, found in findings.items()}
+    summary = pd.concat(found.summary for found in findings.values())
+    paragraph, references = methods(study, data, summary, provenance)
     return render(
         "page.html",
         scale_study=scale_study,
         study=study,
-        reference=reference,
-        titles={name: metric.title for name, metric in METRICS.items()},
+        reference=study.reference,
+        titles={name: metric.title for name, metric in study.metrics.items()},
         rois=rois,
-        figures=embedded(folder, captions(study)),
+        figures=embedded(figures[None], captions(study)),
         methods=paragraph,
         references=references,
         provenance=provenance,

@@ -32,17 +32,9 @@ def ranking(summary: pd.DataFrame, reference: str | None) -> str:
         return "No ranking: every model belongs to a training series."
     has_intervals = summary["difference"].notna().any()
     score = " score" if summary["sem"].isna().all() else " score ± SEM"
+    difference = "difference [95% interval]" if has_intervals else ""
     tables = [
-        [
-            [
-                metric,
-                score,
-                "best layer",
-                "cross-fitted",
-                "difference [95% interval]" * int(has_intervals),
-                "",
-            ]
-        ]
+        [[metric, score, "best layer", "cross-fitted", difference, ""]]
         + [_line(row, reference) for row in rows.itertuples()]
         for metric, rows in summary.groupby("metric", sort=False)
     ]
@@ -51,15 +43,16 @@ def ranking(summary: pd.DataFrame, reference: str | None) -> str:
         "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in table)
         for table in tables
     ]
-    return "\n\n".join(blocks + _footnotes(summary, reference) + cautions(summary))
+    return "\n\n".join(blocks + footnotes(summary, reference) + cautions(summary))
 
 
 def cautions(summary: pd.DataFrame) -> list[str]:
     warnings = summary["warning"].astype("string").fillna("").str.split("; ")
     each = summary.assign(warning=warnings).explode("warning")
     models = each[each["warning"] != ""].groupby("warning", sort=False)["model"].unique()
+    everyone = summary["model"].nunique()
     return [
-        f"Beware: {text}{f' ({first_few(names)})' * (len(names) < summary['model'].nunique())}."
+        f"Beware: {text} ({first_few(names)})." if len(names) < everyone else f"Beware: {text}."
         for text, names in models.items()
     ]
 
@@ -78,7 +71,7 @@ def _line(row: Any, reference: str | None) -> list[str]:
     return [*line, interval, verdict.get(row.verdict, f"{row.verdict} {reference}")]
 
 
-def _footnotes(summary: pd.DataFrame, reference: str | None) -> list[str]:
+def footnotes(summary: pd.DataFrame, reference: str | None) -> list[str]:
     notes, one_subject = [], summary["subjects"].max() == 1
     if one_subject:
         notes.append("One subject: no SEM and no t-test. Intervals speak only for this subject.")

@@ -1,4 +1,4 @@
-"""From a template and a run's files to a page that needs no network."""
+"""From a template and a run's results to a page that needs no network."""
 
 import base64
 from collections.abc import Mapping
@@ -23,12 +23,12 @@ def records(table: pd.DataFrame) -> list[dict[str, Any]]:
     return table.astype(object).where(table.notna(), None).to_dict("records")
 
 
-def embedded(folder: Path, texts: Mapping[str, str]) -> list[dict[str, str]]:
+def embedded(pngs: Mapping[str, bytes], texts: Mapping[str, str]) -> list[dict[str, str]]:
     return [
         {
             "name": name,
             "caption": caption,
-            "png": base64.b64encode((folder / f"{name}.png").read_bytes()).decode(),
+            "png": base64.b64encode(pngs[name]).decode(),
         }
         for name, caption in texts.items()
     ]

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
-from striate.io import provenance, tsv
-from striate.io.files import outdated
+import pandas as pd
+
+from striate.io import provenance
 from striate.report.rendering import embedded, records, render
 from striate.studies.scale import presets
 from striate.studies.scale.captions import captions, setting
@@ -17,20 +17,17 @@ OUTDATED = (
 )
 
 
-def page(folder: Path, config: Mapping[str, Any]) -> str:
+def page(claims: pd.DataFrame, pngs: Mapping[str, bytes], config: Mapping[str, Any]) -> str:
     return render(
         "scale.html",
         setting=setting(config),
         letters=presets.letters_note(config["scale"]),
-        claims=records(tsv.read(folder / "claims.tsv")),
-        figures=embedded(folder, captions(config)),
+        claims=records(claims),
+        figures=embedded(pngs, captions(config)),
         versions=provenance.versions(),
     )
 
 
-def section(path: Path) -> str:
+def section(page: str) -> str:
     """From the finished page, so that it holds one run's results whatever the config is now."""
-    if not path.exists():
-        return OUTDATED if outdated(path).exists() else ""
-    text = path.read_text(encoding="utf-8")
-    return "".join(re.findall('<section id="scale">.*</section>', text, re.DOTALL))
+    return "".join(re.findall('<section id="scale">.*</section>', page, re.DOTALL))

@@ -9,8 +9,8 @@ from pathlib import Path
 from striate.io.digests import digest, parse, source
 from striate.project import PACKAGE
 
-# Nothing in these can change a number. What the workflow decides is among each job's settings.
-INERT = ("errors", "progress", "project", "workflow")
+# Nothing in these can change a number. What the last two decide is among each job's settings.
+INERT = ("errors", "progress", "project", "config", "workflow")
 
 
 @cache

@@ -7,7 +7,7 @@ import logging
 import re
 import sys
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -60,6 +60,10 @@ def read_stimuli(path: str | Path) -> dict[str, Path]:
     return {stimulus: Path(image["path"]) for stimulus, image in images.items()}
 
 
-def files(named: Any) -> dict[str, list[str]]:
-    """A rule's named inputs, each as a list."""
-    return {name: [each] if isinstance(each, str) else list(each) for name, each in named.items()}
+def read_figures(folder: Path, names: Iterable[str]) -> dict[str, bytes]:
+    return {name: (folder / f"{name}.png").read_bytes() for name in names}
+
+
+def brain_files(inputs: Any, subjects: Sequence[str]) -> tuple[dict[str, str], str | None]:
+    """A rule's `responses`, each under its subject, and its file of `rdms` if it has one."""
+    return dict(zip(subjects, inputs.responses, strict=False)), next(iter(inputs.rdms), None)

@@ -1,42 +1,41 @@
 """What each rule's result depends on, besides its script and the outputs of other jobs."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from striate.config.study import HAND_BUILT, Study
-from striate.datasets import inputs
 from striate.datasets.kinds import DESCRIPTIVE
 from striate.io.files import sha256
 from striate.io.provenance import COMPUTING, versions
-from striate.metrics import METRICS
+from striate.metrics import Metric
 from striate.models.zoo import without
 from striate.project import ROOT
 from striate.workflow.fingerprints import code
 from striate.workflow.ledger import Origin
+from striate.workflow.plan import Plan
 
 # Keys of a data set that only choose among subjects and stimuli, or say where files are kept.
 BESIDE_THE_MATRIX = (*DESCRIPTIVE, "subjects", "intersect", "max_images", "accept_terms", "cache")
 
 
 class Origins:
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: Plan) -> None:
         self.study, self.config = study, study.config
         # With a new version, the data are read and the models are built anew. Scores follow only
         # if those come out differently.
         self.versions = [versions(COMPUTING), sha256(ROOT / "envs/striate.yaml")]
-        self.reader = "datasets.nsd" if study.kind == "demo" else f"datasets.{study.kind}"
+        self.reader = code(f"datasets.{study.dataset.reader.partition(':')[0]}", "datasets.kinds")
 
     def stimuli(self) -> Origin:
         study = self.study
-        files = [*inputs.image_files(study.dataset), *study.response_files()]
+        files = [*study.dataset.image_files(), *study.response_files()]
         settings = {
-            "dataset": without(study.dataset, DESCRIPTIVE),
+            "dataset": without(dict(study.dataset.entry), DESCRIPTIVE),
             "names": files,
             "needs_folds": bool(study.folds),
-            "code": [code(self.reader), self.versions],
+            "code": [self.reader, self.versions],
         }
         chosen = {key: self.config[key] for key in ("rois", "folds", "seed", "near_duplicates")}
         return Origin(settings | chosen, files)
@@ -44,8 +43,9 @@ class Origins:
     def responses(self, subject: str | None, roi: str) -> Origin:
         """Without a subject, the RDMs of all."""
         files = self.study.response_files(subject, roi)
-        dataset = without(self.study.dataset, BESIDE_THE_MATRIX if subject else DESCRIPTIVE)
-        return Origin([dataset, files, code(self.reader), self.versions], files)
+        entry = dict(self.study.dataset.entry)
+        dataset = without(entry, BESIDE_THE_MATRIX if subject else DESCRIPTIVE)
+        return Origin([dataset, files, self.reader, self.versions], files)
 
     def weights(self, model: str) -> Origin:
         recipe = self.study.recipe(model)
@@ -61,9 +61,7 @@ class Origins:
         """A user's function, or a library that is given a file or folder."""
         recipe = self.study.recipe(model)
         names = texts([recipe.id.removeprefix("local-dir:"), recipe.args])
-        return recipe.source == "python" or (
-            recipe.source != "features" and any(map(exists, names))
-        )
+        return recipe.origin.is_users_code or (recipe.origin.is_network and any(map(exists, names)))
 
     def first_step(self, model: str) -> list[str]:
         """For a later checkpoint of a series, the first, which is built anew in place of all."""
@@ -77,37 +75,41 @@ class Origins:
         """The model's identity stands for its files, wherever they lie."""
         recipe = self.study.recipe(model)
         settings = without(asdict(recipe), ("weights", "state_key", "stimuli"))
-        if recipe.origin.file:
-            settings["id"] = recipe.id.rpartition(":")[2] if recipe.source == "python" else None
+        settings["id"] = recipe.origin.portable_id
         is_rescaled = recipe.degrees and self.config["crop"] == "none"
-        degrees = self.study.dataset.get("degrees") if is_rescaled else None
+        degrees = self.study.dataset.degrees if is_rescaled else None
         return Origin([settings, self.config["crop"], degrees, self.code_of(model)], bulky=True)
 
     def code_of(self, model: str) -> str:
-        source, own = self.study.recipe(model).source, self.study.own_module(model)
-        modules = [] if source == "features" else [f"models.sources.{source}"]
-        return code(self.study.extractor(model), *modules, *filter(None, [own]))
+        return code(*self.study.recipe(model).origin.modules)
 
-    def scores(self, family: str) -> Origin:
-        metrics = self.study.metrics_of(family)
-        modules = [f"metrics.{family}", *comparisons(metrics)]
-        return Origin([self.study.settings(family), metrics, self.study.subjects, code(*modules)])
+    def metric(self, name: str) -> Origin:
+        """A user's function, which may import or read any file."""
+        return Origin([asdict(self.study.metrics[name]), self.versions], volatile=True)
+
+    def scores(self, batch: str) -> Origin:
+        metrics = self.study.metric_batches[batch]
+        scorers = {f"metrics.{metric.method}.scorer" for metric in metrics.values()}
+        own_code = code(*sorted(scorers), *comparisons(metrics))
+        settings = self.study.scoring_settings(metrics)
+        return Origin([settings, list(metrics), self.study.subjects, own_code])
 
     def ceilings(self) -> Origin:
-        metrics = sorted(self.study.metrics)
-        return Origin([metrics, self.study.subjects, self.study.note, code(*comparisons(metrics))])
+        study = self.study
+        own_code = code(*comparisons(study.metrics))
+        return Origin([sorted(study.metrics), study.subjects, study.note, own_code])
 
     def summary(self) -> Origin:
         return Origin([self.study.summary_settings(), self.versions])
 
     def filters(self) -> Origin:
-        models = self.study.built_from(*HAND_BUILT)
+        models = self.study.built_in_models("shows_filters")
         return Origin([(x, self.config["zoo"][x], self.code_of(x)) for x in models])
 
 
-def comparisons(metrics: list[str]) -> list[str]:
-    names = (METRICS[metric].comparison for metric in metrics)
-    return [f"metrics.comparisons.{name}" for name in names if name]
+def comparisons(metrics: Mapping[str, Metric]) -> list[str]:
+    built_in = (metric.comparison for metric in metrics.values() if not metric.is_users)
+    return sorted(f"metrics.comparisons.{name}" for name in built_in if name)
 
 
 def texts(value: Any) -> Iterator[str]:

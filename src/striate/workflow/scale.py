@@ -10,7 +10,7 @@ from striate.studies.scale import mnist_files, presets
 from striate.workflow.ledger import Origin
 
 
-class Plan:
+class ScalePlan:
     def __init__(self, scale: Mapping[str, Any]) -> None:
         self.config = scale
         self.models = presets.chosen_models(scale)

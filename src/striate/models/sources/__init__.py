@@ -93,7 +93,17 @@ class Striate(Source):
 class Features(Source):
     is_network = False
     extractor = "features"
-    unused = ("args", "weights", "state_key", "pretrained", "size", "mean", "std", "degrees")
+    unused = (
+        "args",
+        "weights",
+        "state_key",
+        "trained_by",
+        "pretrained",
+        "size",
+        "mean",
+        "std",
+        "degrees",
+    )
 
     @property
     def file(self) -> Path:

@@ -76,7 +76,8 @@ def peaks_at_hmax(case: Case) -> Finding:
     leads = {str(year): case.lead(models) for year, models in case.frontier.items()}
     counts, numbers = case.tally(leads, "Years of the frontier")
     rise = case.lead(later[-1], later[0])
-    numbers += f" From the first later year to the last: {text(rise)}." * (len(later) > 1)
+    if len(later) > 1:
+        numbers += f" From the first later year to the last: {text(rise)}."
     rises = rise.interval(family_wise=True)[0] > case.comparison.margin(case.hmax)
     against = counts["above"] > 0 or rises
     return judged(counts["below"] + counts["tie"] == len(leads), against), numbers

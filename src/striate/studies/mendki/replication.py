@@ -41,12 +41,14 @@ def replication(
     """`data` is the overview of V1, and `scores` are AlexNet's in it, if it was run."""
     unlike = differing(config["datasets"][config["dataset"]], DATA_SETTINGS)
     data = data.set_index("subject")
-    unlike += ["subjects"] * (set(data.index) != set(layout.SUBJECTS))
+    if set(data.index) != set(layout.SUBJECTS):
+        unlike.append("subjects")
     tables = [compare(name, data[name], figures, unlike) for name, figures in COUNTS.items()]
     if scores is not None:
         unlike += differing(config, SCORE_SETTINGS)
         unlike += differing(config["zoo"]["alexnet"], ALEXNET_SETTINGS)
-        unlike += ["images"] * bool((data["images"] != COUNTS["images"][0]).any())
+        if (data["images"] != COUNTS["images"][0]).any():
+            unlike.append("images")
         for metric, figures in ALEXNET.items():
             own = scores[(scores["metric"] == metric) & (scores["layer"] == ALEXNET_LAYER)]
             name = f"alexnet {ALEXNET_LAYER} {metric}"

@@ -136,9 +136,9 @@ def weights(scale: Mapping[str, Any], model: str = "chmax") -> str:
     return WEIGHTS.format(preset=scale["preset"], model=model)
 
 
-def zoo_entry(entry: dict[str, Any], scale: Mapping[str, Any]) -> dict[str, Any]:
-    """The zoo has the CHMAX of the `cpu` preset. In a workflow it is that of the config's."""
-    if entry.get("weights") != weights({"preset": "cpu"}):
+def with_trained_weights(entry: dict[str, Any], scale: Mapping[str, Any]) -> dict[str, Any]:
+    """A zoo entry that is `trained_by` this study gets the CHMAX of the config's preset."""
+    if "trained_by" not in entry:
         return entry
     network = setup(scale, "chmax").network
     # Its own test grid, which covers the whole image, stays.

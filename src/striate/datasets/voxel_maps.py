@@ -11,12 +11,19 @@ from striate.datasets.responses import Responses
 from striate.io import tsv
 
 
+def voxel_names(region: Responses) -> dict[str, np.ndarray]:
+    """The columns of a table that say which voxel a row is about."""
+    if region.voxels.ndim == 1:
+        return {"voxel": region.voxels}
+    return dict(zip("xyz", region.voxels.T, strict=True))
+
+
 def write_maps(
     folder: Path, subject: str, region: Responses, scores: Mapping[str, np.ndarray], **labels: str
 ) -> None:
     """`scores` is by metric. `labels` are what a reader must know of the model and the data."""
     folder.mkdir(parents=True, exist_ok=True)
-    places = pd.DataFrame(region.voxels, columns=["voxel"] if region.voxels.ndim == 1 else [*"xyz"])
+    places = pd.DataFrame(voxel_names(region))
     tsv.write(folder / f"{subject}.tsv", places.assign(**scores, **labels))
     if region.volume is None:
         return

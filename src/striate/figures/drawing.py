@@ -1,0 +1,45 @@
+"""Drawing any of one ROI's figures by its name."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from striate.figures.accuracy import accuracy
+from striate.figures.agreement import agreement
+from striate.figures.bars import bars
+from striate.figures.depth import depth
+from striate.figures.frontier import frontier
+from striate.figures.rdms import rdms
+from striate.figures.series import series
+from striate.inference.evidence import Evidence
+
+
+@dataclass(frozen=True, kw_only=True)
+class Drawing:
+    title: str
+    reference: str | None
+    frontier: Mapping[str, int]  # the config's `top` and `window`
+    summary: pd.DataFrame
+    scores: pd.DataFrame
+    mean_rdm: np.ndarray | None = None  # the subjects'
+    model_rdms: Mapping[str, np.ndarray] = field(default_factory=dict)
+
+    def figure(self, name: str) -> Figure:
+        summary, reference, title = self.summary, self.reference, self.title
+        if name == "frontier":
+            return frontier(summary, reference=reference, title=title, **self.frontier)
+        if name == "depth":
+            return depth(summary, self.scores, reference=reference, title=title)
+        if name == "rdms" and self.mean_rdm is not None:
+            return rdms(summary, self.mean_rdm, self.model_rdms, reference=reference, title=title)
+        of_summary = {"bars": bars, "series": series, "accuracy": accuracy, "agreement": agreement}
+        return of_summary[name](summary, reference=reference, title=title)
+
+
+def rdms_of(evidence: Mapping[str, Mapping[str, Evidence]]) -> dict[str, np.ndarray]:
+    """Of each model's best layer under `rsa`. `evidence` is by model, then by metric."""
+    found = {model: own["rsa"].rdm for model, own in evidence.items() if "rsa" in own}
+    return {model: rdm for model, rdm in found.items() if rdm is not None}

@@ -1,0 +1,44 @@
+"""All that a study found in one ROI, as tables."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import pandas as pd
+
+from striate.config.study import Study
+from striate.inference.model_scores import ModelScores
+from striate.inference.summary import comparisons_of, describe_models, score_table, summary_table
+from striate.studies.mendki.claims import claims
+
+TABLES = ("scores", "summary", "claims", "ceilings", "data")
+
+
+@dataclass(frozen=True)
+class Findings:
+    scores: pd.DataFrame
+    summary: pd.DataFrame
+    claims: pd.DataFrame
+    ceilings: pd.DataFrame
+    data: pd.DataFrame
+
+    @classmethod
+    def of(
+        cls,
+        study: Study,
+        scored: Mapping[str, ModelScores],
+        descriptions: Mapping[str, Mapping[str, Any]],
+        ceilings: pd.DataFrame,
+        data: pd.DataFrame,
+    ) -> Self:
+        """From each model's scores and description, the noise ceilings and the data's overview."""
+        config, metrics = study.config, list(study.metrics)
+        models = describe_models(config["zoo"], descriptions)
+        comparisons = comparisons_of(scored, metrics, config["seed"], config["equivalence"])
+        scores = score_table(scored, metrics, models, ceilings)
+        summary = summary_table(scores, models, comparisons, study.reference, ceilings, data)
+        judged = claims(comparisons, models, study.built_in_models("is_hmax"), **config["frontier"])
+        failed = {"failed_models": ", ".join(study.failed)} if study.failed else {}
+        tables = [table.assign(data=study.note, **failed) for table in (scores, summary, judged)]
+        tables += [table.assign(data=study.note) for table in (ceilings, data)]
+        return cls(*tables)

@@ -1,0 +1,30 @@
+"""The record of what a study's results came from."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from typing import Any
+
+import pandas as pd
+
+from striate.config.study import Study
+from striate.io.provenance import checksums, versions
+
+
+def provenance(
+    study: Study,
+    models: Mapping[str, Mapping[str, Any]],
+    data: Mapping[str, pd.DataFrame],
+    images: Mapping[str, Any],
+    notices: Iterable[str],
+) -> dict[str, Any]:
+    """`models` says how each one's activations were made. `data` is each ROI's overview."""
+    return {
+        "config": study.config,
+        "versions": versions(),
+        # A model's files may have moved since its activations were made.
+        "models": {x: {**models[x], "recipe": asdict(study.recipe(x))} for x in study.models},
+        "matrices": {roi: x.set_index("subject")["sha256"].to_dict() for roi, x in data.items()},
+        "response_files": checksums(study.response_files()),
+        "images": images,
+        "notices": list(dict.fromkeys(filter(None, [study.left_out(), *notices]))),
+    }
