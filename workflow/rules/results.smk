@@ -80,7 +80,10 @@ rule provenance:
         stimuli=STIMULI,
         notices=[NOTICES, *brain_notices()],
         extractions=expand(
-            EXTRACTION, roi=study.rois[0], model=study.models, batch=next(iter(study.metric_batches))
+            EXTRACTION,
+            roi=study.rois[0],
+            model=study.models,
+            batch=next(iter(study.metric_batches)),
         ),
         descriptions=expand(DESCRIPTION, model=study.models),
         data=expand(f"{ROI}/data.tsv", roi=study.rois),

@@ -3,8 +3,9 @@ from pathlib import Path
 from striate.workflow.job import job
 from striate.api.folder import RoiFolder
 from striate.config.study import Study
-from striate.figures.drawing import Drawing, rdms_of
+from striate.figures.drawing import Drawing
 from striate.figures.style import save
+from striate.inference.best_layer_details import rdms_of
 
 with job(snakemake):
     study = Study(snakemake.config)

@@ -1,23 +1,23 @@
-"""A model's activations as arrays, without the workflow."""
+"""A model's activations as arrays."""
 
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from torch import Tensor, nn
 
-from striate.api.known_images import Activations, Files, KnownImages, image_paths, with_images
+from striate.api.known_images import Activations, Images, KnownImages, image_files, with_images
+from striate.api.models import module_entry, network_of
+from striate.config import loading
 from striate.errors import InputError, about
-from striate.extraction.running import BATCH_SIZE, Extraction, running
-from striate.models import loading
-from striate.models.preprocessing import Preprocessing
+from striate.extraction.running import BATCH_SIZE
+from striate.models import zoo
 from striate.models.recipe import Recipe
 
 
 def activations(
     model: str | Mapping[str, Any] | nn.Module,
-    images: Files,
+    images: Images,
     layers: Sequence[str] | None = None,
     *,
     transform: Callable[[Any], Tensor] | None = None,
@@ -26,46 +26,56 @@ def activations(
     device: str = "auto",
     batch_size: int = BATCH_SIZE,
 ) -> Activations:
-    """Each layer's activations as images × units, by depth.
+    """Runs a model on images, and returns all of its layers in memory.
 
-    `model` is a name in the zoo, a zoo entry or a module. `images` is a folder, whose images come
-    in the order of `list_images`, or a list of files. `transform` takes a PIL image in RGB.
-    The result is a dict of plain arrays, whose rows' ids are in its `stimuli`.
+    Parameters
+    ----------
+    model
+        A name in the zoo, a zoo entry as a dict, or an `nn.Module`. A module gets images of 224 px
+        with ImageNet's normalisation, runs in eval mode, and is left as it was.
+    images
+        A folder, whose images come in the order of `list_images`; a list of files; an array of
+        images × height × width (× 3); or a dict from ids to files or arrays.
+    layers
+        Names or patterns, such as "layer1.*". By default, every block's output.
+    transform
+        From a PIL image in RGB to a tensor, in place of the model's own preprocessing.
+    crop, degrees, device, batch_size
+        As in the config.
+
+    Returns
+    -------
+    A dict from each layer's name to an array of images × units, by depth. Its attribute `stimuli`
+    holds the ids of the rows.
+
+    Examples
+    --------
+    >>> import numpy as np, striate
+    >>> noise = np.random.default_rng(0).random((3, 64, 64))
+    >>> features = striate.activations("pixels", noise)
+    >>> features["pixels"].shape, features.stimuli
+    ((3, 50176), ['1', '2', '3'])
     """
     if crop not in ("none", "checkpoint"):
         raise InputError(f"crop is '{crop}', but must be 'none' or 'checkpoint'.")
-    paths = image_paths(images)
-    if not paths or batch_size < 1:
-        raise InputError("Give at least one image, and a batch_size of at least 1.")
-    subject = f"Model '{model}'" if isinstance(model, str) else "The model"
-    chosen = model if isinstance(model, nn.Module) else recipe_of(model)
-    patterns = [layers] if isinstance(layers, str) else layers
-    with about(subject):
-        if isinstance(chosen, nn.Module):
-            module, view = chosen, Preprocessing(resize=256 if crop == "checkpoint" else 224)
-        else:
-            loaded, _ = loading.obtain(chosen)
-            module, view = loaded.module, loaded.view(crop, degrees)
-            patterns = patterns or loaded.recipe.layers
-        with running(module, device) as target:
-            run = Extraction(module, transform or view, paths, patterns, target, batch_size)
-            arrays = {x.name: np.empty((len(paths), x.units), np.float32) for x in run.layers}
-            run.fill(arrays)
-    known = KnownImages.read(paths)
+    if batch_size < 1:
+        raise InputError("Give a batch_size of at least 1.")
+    entry = module_entry(model) if isinstance(model, nn.Module) else checked_entry(model)
+    if layers:
+        entry["layers"] = [layers] if isinstance(layers, str) else list(layers)
+    if not Recipe.of(entry).origin.is_network:
+        raise InputError("Features need no extraction. Give their arrays to striate.score.")
+    settings: dict[str, Any] = {"crop": crop, "degrees": degrees, "transform": transform}
+    with image_files(images) as (stimuli, paths):
+        with about(f"Model '{model}'" if isinstance(model, str) else "The model"):
+            network = network_of(entry, model if isinstance(model, nn.Module) else None)
+            with network.extraction(paths, device=device, batch_size=batch_size, **settings) as run:
+                arrays = {x.name: np.empty((len(paths), x.units), np.float32) for x in run.layers}
+                run.fill(arrays)
+        known = KnownImages.read(stimuli, paths)
     return with_images(arrays, known.stimuli, dict.fromkeys(arrays, known))
 
 
-def recipe_of(model: str | Mapping[str, Any]) -> Recipe:
-    from striate.config.loading import (
-        model_entry,  # a bare module needs neither YAML nor the schema
-    )
-    from striate.models.zoo import entries
-    from striate.studies.scale.presets import weights
-
-    own = {} if isinstance(model, str) else {"model": dict(model)}
-    recipe = Recipe.of(model_entry(model if isinstance(model, str) else "model", entries(own)))
-    if recipe.source == "features":
-        raise InputError("Features need no extraction. Give their arrays to striate.score.")
-    if recipe.weights == (path := weights({"preset": "cpu"})) and not Path(path).exists():
-        raise InputError(f"CHMAX is not trained yet. Run `striate run --cores 1 {path}` first.")
-    return recipe
+def checked_entry(model: str | Mapping[str, Any]) -> dict[str, Any]:
+    name, own = (model, {}) if isinstance(model, str) else ("model", {"model": dict(model)})
+    return loading.model_entry(name, zoo.entries(own))

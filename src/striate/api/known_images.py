@@ -4,25 +4,43 @@ The arrays are plain, and users take them out of their dict. So each is remember
 for as long as it lives. One that is derived from it, or changed in place, is not known.
 """
 
-import unicodedata
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import numpy as np
 
 from striate.datasets.near_duplicates import Signature, signatures
-from striate.io.images import list_images
+from striate.errors import InputError
+from striate.io.images import image_ids, list_images, write_images
 
-Files = str | Path | Sequence[str | Path]  # a folder, or a list of files
+# A folder; a list of files; an array of images; or {id: a file or one image's array}.
+Images = str | Path | Sequence[str | Path] | np.ndarray | Mapping[str, Any]
 
 
-def image_paths(images: Files) -> list[Path]:
+@contextmanager
+def image_files(images: Images) -> Iterator[tuple[list[str], list[Path]]]:
+    """The ids and the files. Arrays become files for the while, and count from 1 if not named."""
     if isinstance(images, str | Path):
-        return list(list_images(images).values())
-    return [Path(path) for path in images]
+        images = list_images(images)
+    members = list(images.values()) if isinstance(images, Mapping) else list(images)
+    names = [str(name) for name in images] if isinstance(images, Mapping) else None
+    if not members:
+        raise InputError("Give at least one image.")
+    if all(isinstance(member, str | Path) for member in members):
+        paths = list(map(Path, members))
+        yield names or image_ids(paths), paths
+        return
+    if len({np.shape(member) for member in members}) > 1:
+        raise InputError("Give the images as a folder, as files, or as arrays of one shape.")
+    with TemporaryDirectory(prefix="striate-") as folder:
+        paths = [Path(folder, f"{row + 1}.png") for row in range(len(members))]
+        write_images(np.array([np.asarray(member) for member in members]), paths)
+        yield names or [path.stem for path in paths], paths
 
 
 @dataclass(frozen=True)
@@ -33,11 +51,8 @@ class KnownImages:
     signatures: list[Signature]
 
     @classmethod
-    def read(cls, paths: Sequence[Path]) -> Self:
-        stimuli = [unicodedata.normalize("NFC", path.stem) for path in paths]
-        if len(set(stimuli)) < len(set(paths)):  # such as cats/1.png and dogs/1.png
-            stimuli = [path.as_posix() for path in paths]
-        return cls(stimuli, list(signatures(paths)))
+    def read(cls, stimuli: Sequence[str], paths: Sequence[Path]) -> Self:
+        return cls(list(stimuli), list(signatures(paths)))
 
     def take(self, rows: Sequence[int]) -> "KnownImages":
         return KnownImages([self.stimuli[k] for k in rows], [self.signatures[k] for k in rows])

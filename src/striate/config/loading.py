@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +17,17 @@ from striate.project import built_in
 from striate.studies.scale.presets import with_trained_weights
 
 SCHEMA = built_in("workflow/schemas/config.schema.yaml")
+DEFAULTS = built_in("config/config.yaml")
 
 
-def load(user: Mapping[str, Any], command_line: Mapping[str, Any] | None = None) -> dict[str, Any]:
+def load(
+    user: Mapping[str, Any],
+    command_line: Mapping[str, Any] | None = None,
+    dataset: dict[str, Any] | None = None,
+) -> dict[str, Any]:
     """`command_line` is the part of `user` that came from Snakemake's --config.
+
+    A `dataset` is the entry of data that lie in no files.
 
     In the result, `datasets` and `zoo` hold just the entries in use, in full. `models` includes
     the reference, and each checkpoint of a series.
@@ -32,12 +40,12 @@ def load(user: Mapping[str, Any], command_line: Mapping[str, Any] | None = None)
             config["zoo"][name]["args"] |= typed(args)
     require_distinct("metrics", chosen_metrics(config["metrics"]))
     models = chosen_models(config)
-    datasets = {config["dataset"]: chosen_dataset(config)}
+    datasets = {config["dataset"]: dataset or chosen_dataset(config)}
     return config | {"models": list(models), "zoo": models, "datasets": datasets}
 
 
 def with_defaults(user: Mapping[str, Any]) -> dict[str, Any]:
-    config = built_in("config/config.yaml")
+    config = deepcopy(DEFAULTS)
     for key in ("datasets", "zoo"):
         config[key] = config[key] or {}
     for key, value in user.items():
@@ -47,10 +55,13 @@ def with_defaults(user: Mapping[str, Any]) -> dict[str, Any]:
     return checked(config, SCHEMA)
 
 
-def model_entry(name: str, entries: Mapping[str, Any]) -> dict[str, Any]:
+def model_entry(
+    name: str, entries: Mapping[str, Any], scale: Mapping[str, Any] | None = None
+) -> dict[str, Any]:
+    """Checked and in full. `scale` is that part of the config, if it is not the default."""
     entry = checked(zoo.resolve(name, entries), SCHEMA["$defs"]["model"], f"zoo.{name}")
     with about(f"Model '{name}'"):
-        return zoo.completed(entry)
+        return with_trained_weights(zoo.completed(entry), scale or DEFAULTS["scale"])
 
 
 def checked_zoo(config: Mapping[str, Any]) -> dict[str, zoo.Entry]:
@@ -64,7 +75,7 @@ def chosen_models(config: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     entries, reference = checked_zoo(config), config["reference"]
 
     def members(name: str) -> list[tuple[str, dict[str, Any]]]:
-        entry = with_trained_weights(model_entry(name, entries), config["scale"])
+        entry = model_entry(name, entries, config["scale"])
         with about(f"Model '{name}'"):
             return list(zoo.expand(name, entry).items())
 

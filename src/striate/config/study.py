@@ -1,6 +1,6 @@
 """A checked config, and what follows from it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,12 @@ class Study:
         }
         if not self.metrics:
             raise InputError(f"{self.left_out()} Add rsa to `metrics`.")
+
+    def narrowed(self, models: Sequence[str], metrics: Sequence[str]) -> "Study":
+        """The same study with only some of its models and metrics."""
+        zoo = {model: self.config["zoo"][model] for model in models}
+        chosen = {name: self.metrics[name] for name in metrics}
+        return Study({**self.config, "models": list(models), "zoo": zoo, "metrics": chosen})
 
     @property
     def note(self) -> str:

@@ -66,6 +66,10 @@ class DataSet:
         module, _, name = self.reader.partition(":")
         return getattr(import_module(f"striate.datasets.{module}"), name)(**self.reader_keys())
 
+    def open_anywhere(self, folder: Path) -> Any:
+        """Outside the workflow, which has a rule for data that must first be written."""
+        return self.open()
+
 
 class Folder(DataSet):
     reader = "folder:FolderReader"
@@ -77,6 +81,10 @@ class Folder(DataSet):
         if array := image_array(self.entry["images"]):
             return [array[0]] if array[0].is_file() else []
         return [path for path in images_under(locate(self.entry["images"])) if path.is_file()]
+
+
+class InMemory(DataSet):
+    """Arrays that were given to `striate.compare`. No config can name this kind."""
 
 
 class Rdms(Folder):
@@ -140,7 +148,11 @@ class Demo(FromNsd):
     sessions = (4, 4, 3, 3, 4, 3, 4, 3)
 
     def reader_keys(self) -> dict[str, Any]:
-        return super().reader_keys() | {"root": self.simulated_in, "sessions": self.sessions}
+        return {"root": self.simulated_in, "sessions": self.sessions} | super().reader_keys()
+
+    def open_anywhere(self, folder: Path) -> Any:
+        import_module("striate.datasets.demo.cohort").simulate(folder / "demo")
+        return Demo({**self.entry, "root": folder / "demo"}).open()
 
 
 KINDS: dict[str, type[DataSet]] = {
@@ -150,11 +162,12 @@ KINDS: dict[str, type[DataSet]] = {
     "folder": Folder,
     "rdms": Rdms,
 }
+IN_MEMORY = "arrays"
 BUILT_IN = {"demo": {"kind": "demo"}, "nsd": {"kind": "nsd"}}
 
 
 def dataset_of(entry: Mapping[str, Any]) -> DataSet:
-    return KINDS[entry["kind"]](entry)
+    return {**KINDS, IN_MEMORY: InMemory}[entry["kind"]](entry)
 
 
 def visible_files(folder: Path, pattern: str) -> list[Path]:

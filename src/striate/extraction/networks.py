@@ -22,6 +22,7 @@ from striate.models.recipe import Recipe
 class Extractor:
     model: loading.Model
     checkpoint: Any = None  # what had to be downloaded or learned
+    is_given: bool = False  # as a module, so that it cannot be built again
 
     @classmethod
     def obtain(cls, recipe: Recipe) -> Self:
@@ -55,7 +56,7 @@ class Extractor:
         weights, source = recipe.weights_file, recipe.origin.file
         return {
             "units": found["units"],
-            "note": loading.caveat(model),
+            "note": "" if self.is_given else loading.caveat(model),
             "weights_sha256": sha256(weights) if weights else found["tensors"],
             "source_sha256": sha256(source) if source else None,
         }

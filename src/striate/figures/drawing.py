@@ -14,7 +14,6 @@ from striate.figures.depth import depth
 from striate.figures.frontier import frontier
 from striate.figures.rdms import rdms
 from striate.figures.series import series
-from striate.inference.evidence import Evidence
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,9 +36,3 @@ class Drawing:
             return rdms(summary, self.mean_rdm, self.model_rdms, reference=reference, title=title)
         of_summary = {"bars": bars, "series": series, "accuracy": accuracy, "agreement": agreement}
         return of_summary[name](summary, reference=reference, title=title)
-
-
-def rdms_of(evidence: Mapping[str, Mapping[str, Evidence]]) -> dict[str, np.ndarray]:
-    """Of each model's best layer under `rsa`. `evidence` is by model, then by metric."""
-    found = {model: own["rsa"].rdm for model, own in evidence.items() if "rsa" in own}
-    return {model: rdm for model, rdm in found.items() if rdm is not None}

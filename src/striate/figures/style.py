@@ -68,6 +68,12 @@ def styled() -> Any:
     return matplotlib.style.context(["default", _SETTINGS])
 
 
+class Page(Figure):
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        """A notebook shows a figure that pyplot did not make only if it has this."""
+        return encoded(self), {"width": round(100 * self.get_figwidth())}
+
+
 def page(
     metrics: Sequence[str],
     panel_size: tuple[float, float],
@@ -91,7 +97,7 @@ def page(
     caption_height = 0.12 + 0.125 * len(caption.splitlines())
     foot = caption_height + 0.05 + 0.16 * legend_rows
     height = title_height + rows * panel_size[1] + foot
-    figure = Figure(figsize=(width, height))
+    figure = Page(figsize=(width, height))
     FigureCanvasAgg(figure)
     figure.set_layout_engine(
         "constrained",

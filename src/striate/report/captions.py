@@ -6,6 +6,15 @@ from striate.config.study import Study
 
 OF_A_ROI = ("frontier", "bars", "series", "depth", "accuracy", "agreement", "rdms")
 OF_THE_STUDY = ("frontiers", "filters")
+NEEDED_FOR = {
+    **dict.fromkeys(["frontier", "bars", "depth"], "a model"),
+    "series": "a training series: a zoo entry with {step} in its `weights`",
+    "accuracy": "two models with a `top1` in their zoo entries",
+    "agreement": "two metrics and three models",
+    "rdms": "the metric rsa",
+    "frontiers": "several ROIs, which only the workflow draws together",
+    "filters": "a hand-built model or a VOneNet",
+}
 
 
 def figures(study: Study) -> list[str]:

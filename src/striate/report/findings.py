@@ -14,7 +14,7 @@ from striate.studies.mendki.claims import claims
 TABLES = ("scores", "summary", "claims", "ceilings", "data")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Findings:
     scores: pd.DataFrame
     summary: pd.DataFrame

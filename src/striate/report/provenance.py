@@ -1,5 +1,6 @@
 """The record of what a study's results came from."""
 
+import json
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from typing import Any
@@ -19,7 +20,7 @@ def provenance(
 ) -> dict[str, Any]:
     """`models` says how each one's activations were made. `data` is each ROI's overview."""
     return {
-        "config": study.config,
+        "config": as_json(study.config),
         "versions": versions(),
         # A model's files may have moved since its activations were made.
         "models": {x: {**models[x], "recipe": asdict(study.recipe(x))} for x in study.models},
@@ -28,3 +29,8 @@ def provenance(
         "images": images,
         "notices": list(dict.fromkeys(filter(None, [study.left_out(), *notices]))),
     }
+
+
+def as_json(config: Mapping[str, Any]) -> dict[str, Any]:
+    """From Python it may hold a path or a function, which become text."""
+    return json.loads(json.dumps(config, default=lambda x: getattr(x, "__qualname__", str(x))))

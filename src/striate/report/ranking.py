@@ -27,23 +27,31 @@ def ranked(summary: pd.DataFrame, reference: str | None) -> pd.DataFrame:
 
 def ranking(summary: pd.DataFrame, reference: str | None) -> str:
     """A table per metric, the best model first."""
-    summary = ranked(summary, reference)
-    if summary.empty:
-        return "No ranking: every model belongs to a training series."
-    has_intervals = summary["difference"].notna().any()
-    score = " score" if summary["sem"].isna().all() else " score ± SEM"
-    difference = "difference [95% interval]" if has_intervals else ""
-    tables = [
-        [[metric, score, "best layer", "cross-fitted", difference, ""]]
-        + [_line(row, reference) for row in rows.itertuples()]
-        for metric, rows in summary.groupby("metric", sort=False)
-    ]
-    widths = [max(len(line[column]) for table in tables for line in table) for column in range(6)]
+    tables, notes = ranking_cells(summary, reference)
+    lines = [line for table in tables for line in table]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     blocks = [
         "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in table)
         for table in tables
     ]
-    return "\n\n".join(blocks + footnotes(summary, reference) + cautions(summary))
+    return "\n\n".join(blocks + notes)
+
+
+def ranking_cells(
+    summary: pd.DataFrame, reference: str | None
+) -> tuple[list[list[list[str]]], list[str]]:
+    """For each metric, its heading and its rows as cells of text; and the notes below them."""
+    summary = ranked(summary, reference)
+    if summary.empty:
+        return [], ["No ranking: every model belongs to a training series."]
+    score = " score" if summary["sem"].isna().all() else " score ± SEM"
+    difference = "difference [95% interval]" if summary["difference"].notna().any() else ""
+    tables = [
+        [[str(metric), score, "best layer", "cross-fitted", difference, ""]]
+        + [_line(row, reference) for row in rows.itertuples()]
+        for metric, rows in summary.groupby("metric", sort=False)
+    ]
+    return tables, footnotes(summary, reference) + cautions(summary)
 
 
 def cautions(summary: pd.DataFrame) -> list[str]:

@@ -1,7 +1,8 @@
-"""Each voxel's score in each model's best layer."""
+"""What is kept of each model's best layer: each voxel's score, and its RDM."""
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 
 from striate.datasets.recordings import Recordings
@@ -26,3 +27,9 @@ def voxel_scores(
     if not (tables and metrics):
         return pd.DataFrame(columns=["model", "subject"])
     return pd.concat(tables, ignore_index=True)
+
+
+def rdms_of(evidence: Mapping[str, Mapping[str, Evidence]]) -> dict[str, np.ndarray]:
+    """Of each model's best layer under `rsa`. `evidence` is by model, then by metric."""
+    found = {model: own["rsa"].rdm for model, own in evidence.items() if "rsa" in own}
+    return {model: rdm for model, rdm in found.items() if rdm is not None}

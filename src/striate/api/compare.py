@@ -1,0 +1,198 @@
+"""The whole analysis in one call."""
+
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from striate.api.data import PairedData, from_arrays, from_dataset
+from striate.api.known_images import Images, image_files
+from striate.api.models import GivenModels, network_of
+from striate.api.results import Results
+from striate.api.settings import is_entry, study_of
+from striate.config.study import Study
+from striate.datasets.missing import Missing
+from striate.errors import InputError, about, collecting_notices
+from striate.extraction import store, warn_of_caveat
+from striate.extraction.disk import activation_bytes, require_room
+from striate.inference.best_layer_details import rdms_of, voxel_scores
+from striate.inference.model_scores import ModelScores, score_model
+from striate.inference.overview import overview
+from striate.io.tsv import as_stored
+from striate.metrics.brain import Brain
+from striate.metrics.ceilings import noise_ceilings
+from striate.metrics.own import try_metric
+from striate.metrics.scoring import Scoring
+from striate.models.layers.patterns import matching
+from striate.report.findings import Findings
+from striate.report.provenance import provenance
+
+
+def compare(
+    models: Sequence[str] | Mapping[str, Any],
+    responses: str | Mapping[str, Any],
+    images: Images | None = None,
+    *,
+    groups: Any = None,
+    missing: Missing = None,
+    check_columns: bool = True,
+    **settings: Any,
+) -> Results:
+    """Scores models against brain data, and tests each against a reference.
+
+    This is the workflow's analysis, with the same numbers, but it keeps nothing for next time.
+    One network at a time goes to a temporary file, so its layers need not fit in memory.
+
+    Parameters
+    ----------
+    models
+        A list of names in the zoo, or a dict from your own names to models. A model is a name in
+        the zoo, a zoo entry, an `nn.Module`, or its activations: one array of images × units, or
+        {layer: array}.
+    responses
+        {subject: images × voxels}, as arrays or DataFrames. A frame's index holds the images' ids,
+        and rows with the same id are repeats. Or a data set: its name, such as "cichy2014", or an
+        entry as in the config's `datasets`.
+    images
+        A folder, a list of files, an array of images × height × width (× 3), or a dict from ids to
+        files or arrays. Networks need them; a data set brings its own.
+    groups
+        A label for each image: a list, or a Series or dict by id. A group stays in one fold.
+    missing
+        A response that means no data, such as −1. NaN always does.
+    check_columns
+        Whether columns that look like no voxels, such as trial numbers, are an error.
+    **settings
+        Any key of the config, such as `reference`, `metrics` or `folds`. A metric may be a function
+        of your own. `zoo={"mine": {"year": 2024, "layers": ["conv1"]}}` adds to a model's entry.
+        `roi` names the brain region, and `dataset`, `note` and `degrees` describe the data.
+
+    Returns
+    -------
+    Results
+
+    Examples
+    --------
+    >>> import numpy as np, striate
+    >>> random = np.random.default_rng(0)
+    >>> true, other = random.normal(size=(2, 100, 30))  # two models' images × units
+    >>> responses = {subject: true + random.normal(size=(100, 30)) for subject in "abcd"}
+    >>> results = striate.compare(
+    ...     {"true": true, "other": other},
+    ...     responses,
+    ...     reference="other",
+    ...     metrics=["rsa", "ridge"],
+    ...     note="simulated",
+    ... )
+    >>> results.summary.query("model == 'true'")[["metric", "verdict"]].values.tolist()
+    [['rsa', 'above'], ['ridge', 'above']]
+    """
+    given = GivenModels.of(models, settings.pop("zoo", None) or {})
+    is_dataset = isinstance(responses, str) or is_entry(responses)
+    if is_dataset and any(each is not None for each in (images, groups, missing)):
+        raise InputError("A data set states its own `images`, `groups` and `missing`. Remove them.")
+    study = study_of(given, responses, is_dataset or images is not None, settings)
+    for name, metric in study.metrics.items():
+        if metric.is_users:
+            try_metric(name, metric)
+    layers = given_layers(given, study)
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(temporary_folder(study)))
+        with collecting_notices() as notices:
+            if is_dataset:
+                data = from_dataset(study, folder, layers, check_columns)
+            else:
+                files = None if images is None else stack.enter_context(image_files(images))
+                data = from_arrays(study, layers, responses, files, groups, missing, check_columns)
+            networks, records = tried_models(given, study, data)
+        for notice in filter(None, [study.left_out(), *notices]):
+            warnings.warn(notice, stacklevel=2)
+        scored = dict(score_each(study, data, networks, records, folder))
+
+    ceilings, mean_rdm = noise_ceilings(data.recordings, study.metrics)
+    subjects = overview(data.recordings, data.groups, study.folds, study.config["seed"])
+    findings = Findings.of(study, scored, records, ceilings, subjects)
+    evidence = {model: scores.evidence for model, scores in scored.items()}
+    return Results(
+        **{name: as_stored(table) for name, table in vars(findings).items()},
+        voxels=voxel_scores(data.recordings, evidence, study.voxel_metrics),
+        provenance=provenance(study, records, {study.rois[0]: subjects}, data.images, notices),
+        study=study,
+        mean_rdm=mean_rdm,
+        model_rdms=rdms_of(evidence),
+    )
+
+
+def given_layers(given: GivenModels, study: Study) -> dict[str, Any]:
+    """The arrays of all models, each under <model>/<layer>."""
+    layers = {}
+    for model, arrays in given.arrays.items():
+        named, patterns = {str(k): x for k, x in arrays.items()}, study.recipe(model).layers
+        with about(f"Model '{model}'"):
+            for layer in matching(list(named), patterns) if patterns else named:
+                layers[f"{model}/{layer}"] = named[layer]
+    return layers
+
+
+def layers_of(model: str, data: PairedData) -> dict[str, Any]:
+    own = (key for key in data.layers if key.startswith(f"{model}/"))
+    return {key.partition("/")[2]: data.layers[key] for key in own}
+
+
+def tried_models(
+    given: GivenModels, study: Study, data: PairedData
+) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
+    """The networks, and every model's description. A faulty one stops the run before it is long."""
+    networks, descriptions = {}, {}
+    for model, entry in study.config["zoo"].items():
+        if model in given.arrays:
+            units = {name: layer.shape[1] for name, layer in layers_of(model, data).items()}
+            descriptions[model] = {"units": units, "note": ""}
+            continue
+        with about(f"Model '{model}'"):
+            if not data.images:
+                raise InputError("It needs the stimuli. Give them as `images`.")
+            networks[model] = network_of(entry, given.modules.get(model))
+            descriptions[model] = networks[model].describe()
+        warn_of_caveat(model, descriptions[model])
+    return networks, descriptions
+
+
+def score_each(
+    study: Study,
+    data: PairedData,
+    networks: dict[str, Any],
+    records: dict[str, dict[str, Any]],
+    folder: Path,
+) -> Iterator[tuple[str, ModelScores]]:
+    """Empties `networks` as it goes, and adds to `records` how each was run."""
+    stimuli, settings = data.recordings.stimuli, study.scoring_settings()
+    paths = {stimulus: Path(image["path"]) for stimulus, image in data.images.items()}
+    for model in networks:
+        size = activation_bytes(records[model]["units"], len(stimuli))
+        require_room({folder / f"{model}.h5": size})
+    device, groups = study.config["device"], data.groups.labels
+    brain = Brain.of(data.recordings, device, groups=groups, intervals=True, **settings)
+    scoring = Scoring(brain, study.metrics)
+    for model in study.models:
+        if model not in networks:
+            yield model, score_model(scoring, layers_of(model, data), model, stimuli)
+            continue
+        file = folder / f"{model}.h5"
+        with about(f"Model '{model}'"):
+            networks.pop(model).extract(paths, file, records[model], **study.extraction_settings())
+        with store.read(file) as activations:
+            records[model] = activations.record
+            yield model, score_model(scoring, activations.layers, model, stimuli)
+        file.unlink()
+
+
+@contextmanager
+def temporary_folder(study: Study) -> Iterator[str]:
+    scratch = study.config["scratch"] and Path(study.config["scratch"]).expanduser()
+    if scratch:
+        scratch.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix="striate-", dir=scratch) as folder:
+        yield folder

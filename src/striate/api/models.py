@@ -1,0 +1,86 @@
+"""Models as Python users give them: names, zoo entries, modules and arrays."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from torch import nn
+
+from striate.errors import InputError
+from striate.extraction import extractor_for, networks
+from striate.models import loading
+from striate.models.recipe import Recipe
+
+ARRAYS = {"source": "features", "id": "arrays given in Python"}
+
+
+@dataclass
+class GivenModels:
+    """Each has a zoo entry. A module or arrays stand in for what that entry would load."""
+
+    names: list[str] = field(default_factory=list)
+    zoo: dict[str, Any] = field(default_factory=dict)  # as in a config
+    modules: dict[str, nn.Module] = field(default_factory=dict)
+    arrays: dict[str, Mapping[str, Any]] = field(default_factory=dict)  # by model, then by layer
+
+    @classmethod
+    def of(cls, models: Any, zoo: Mapping[str, Any]) -> Self:
+        """`zoo` holds further entries, and facts such as the `year` of those in `models`."""
+        models = [models] if isinstance(models, str) else models
+        if isinstance(models, Sequence) and all(isinstance(name, str) for name in models):
+            models = {name: name for name in models}
+        if not isinstance(models, Mapping) or not models:
+            raise InputError(
+                "Give the models as a list of names in the zoo, or as a dict from your own names "
+                'to models, such as {"hmax": "hmax", "mine": my_module}.'
+            )
+        given = cls(list(models), dict(zoo))
+        for name, model in models.items():
+            if not (isinstance(model, str) and model == name):
+                given.zoo[name] = given.entry_of(name, model) | zoo.get(name, {})
+        return given
+
+    def entry_of(self, name: str, model: Any) -> dict[str, Any]:
+        if isinstance(model, str):
+            return {"like": model}
+        if isinstance(model, nn.Module):
+            self.modules[name] = model
+            return module_entry(model)
+        if isinstance(model, Mapping):
+            if any(isinstance(model.get(key), str) for key in ("source", "like")):
+                return dict(model)
+            if not model or any(is_no_array(layer) for layer in model.values()):
+                raise InputError(
+                    f"Model '{name}' must be a zoo entry with a `source` or `like`, or a dict of "
+                    f"arrays. Facts such as its year go into zoo={{'{name}': {{'year': 2024}}}}."
+                )
+        elif is_no_array(model):
+            raise InputError(
+                f"Model '{name}' is a {type(model).__name__}. Give a name in the zoo, a zoo entry, "
+                "an nn.Module, or its activations as arrays of images × units."
+            )
+        self.arrays[name] = model if isinstance(model, Mapping) else {"features": model}
+        return dict(ARRAYS)
+
+
+def is_no_array(value: Any) -> bool:
+    return not (getattr(value, "shape", None) or isinstance(value, list))
+
+
+def module_entry(module: nn.Module) -> dict[str, Any]:
+    return {"source": "python", "id": f"given in Python:{type(module).__name__}"}
+
+
+def network_of(entry: Mapping[str, Any], module: nn.Module | None) -> Any:
+    """Its `Extractor`, with its weights at hand."""
+    recipe = Recipe.of(entry)
+    if module is not None:
+        if recipe.weights or recipe.args or not recipe.pretrained:
+            raise InputError(
+                "A module is scored as it is, so it takes no `weights`, `args` or `pretrained`."
+            )
+        return networks.Extractor(loading.of_module(module, recipe), is_given=True)
+    if "trained_by" in entry and not Path(entry["weights"]).exists():
+        raise InputError(f"It is not trained yet. Run `striate run --cores 1 {recipe.weights}`.")
+    return extractor_for(recipe).obtain(recipe)
