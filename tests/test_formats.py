@@ -6,12 +6,12 @@ from pathlib import Path
 import h5py
 import pandas as pd
 import pytest
+from striate.workflow.stored_scores import score_file
 
 from striate import InputError
 from striate.datasets.responses import Responses
 from striate.inference import evidence
 from striate.io import tsv
-from striate.workflow.stored_scores import score_file
 
 FIRST = Path(__file__).parent / "golden/format1"
 

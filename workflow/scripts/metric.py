@@ -1,10 +1,9 @@
-from striate.metrics.own import try_metric
-
 from striate.workflow.job import job
 from striate.config.study import Study
 from striate.io.digests import digest
 from striate.io.files import write_text
 from striate.io.users_code import code_of, users_modules
+from striate.metrics.own import try_metric
 
 with job(snakemake):
     name = snakemake.wildcards.metric

@@ -32,7 +32,7 @@ from striate.report.provenance import provenance
 
 def compare(
     models: Sequence[str] | Mapping[str, Any],
-    responses: str | Mapping[str, Any],
+    responses: Any,
     images: Images | None = None,
     *,
     groups: Any = None,

@@ -27,7 +27,7 @@ def image_files(images: Images) -> Iterator[tuple[list[str], list[Path]]]:
     """The ids and the files. Arrays become files for the while, and count from 1 if not named."""
     if isinstance(images, str | Path):
         images = list_images(images)
-    members = list(images.values()) if isinstance(images, Mapping) else list(images)
+    members: list[Any] = list(images.values()) if isinstance(images, Mapping) else list(images)
     names = [str(name) for name in images] if isinstance(images, Mapping) else None
     if not members:
         raise InputError("Give at least one image.")

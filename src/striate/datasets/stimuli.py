@@ -66,13 +66,17 @@ def _unpacked(pixels: np.ndarray) -> dict[str, Path]:
     return paths
 
 
+def require_count(images: int) -> None:
+    if not LEAST_IMAGES <= images <= MOST_IMAGES:
+        raise InputError(
+            f"The data set has {images} images. Give {LEAST_IMAGES} to {MOST_IMAGES:,}."
+        )
+
+
 def checked_images(dataset: Any, rois: Sequence[str]) -> dict[str, dict[str, str]]:
     """Each stimulus's path and checksum. Decodes all, so that a broken one stops the run now."""
     paths: Mapping[str, Path] = dataset.stimuli(rois)
-    if not LEAST_IMAGES <= len(paths) <= MOST_IMAGES:
-        raise InputError(
-            f"The data set has {len(paths)} images. Give {LEAST_IMAGES} to {MOST_IMAGES:,}."
-        )
+    require_count(len(paths))
     images = {}
     with progress("Checking", len(paths), "images") as bar:
         for stimulus, path in paths.items():
