@@ -49,7 +49,6 @@ def parse(text: str) -> pd.DataFrame:
         dtype=dict.fromkeys(TEXT, str),
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
     )
     return replaced(table.drop(columns="format_version"), f"^'{FORMULA}", r"\1")
 
