@@ -17,6 +17,7 @@ from PIL import Image
 from striate.extraction.running import running
 from striate.io import digests
 from striate.io.users_code import users_modules
+from striate.models import torchscript
 from striate.models.layers.tracing import Layer, capture
 from striate.models.loading import Model
 
@@ -32,7 +33,7 @@ def identify(model: Model, earlier: dict[str, Any] | None = None) -> dict[str, A
 
     The probe of an `earlier` identity is kept if the new one differs only by rounding.
     """
-    found: dict[str, Any] = {"tensors": tensors(model), "values": plain_values(model)}
+    found: dict[str, Any] = {"tensors": tensors(model), "values": settings(model)}
     with running(model.module, "cpu"):
         layers = model.layers()
         outputs = probe(model, layers)
@@ -46,7 +47,7 @@ def identify(model: Model, earlier: dict[str, Any] | None = None) -> dict[str, A
 
 def has_changed(model: Model, earlier: dict[str, Any]) -> bool:
     """This may be another machine, on which computed weights are rounded otherwise."""
-    if model.recipe.source != "python" and tensors(model) == earlier["tensors"]:
+    if not model.recipe.origin.is_users_code and tensors(model) == earlier["tensors"]:
         return False
     now = identify(model)
     is_alike = all(now[part] == earlier[part] for part in ("tensors", "values"))
@@ -68,15 +69,15 @@ def tensor_digest(tensor: torch.Tensor) -> str:
     return f"{tensor.dtype} {tuple(tensor.shape)} {hashlib.sha256(raw.data).hexdigest()}"
 
 
-def plain_values(model: Model) -> str:
+def settings(model: Model) -> str:
     """The kinds and settings of a user's modules, and the variables of the user's files.
 
     A probe would miss a threshold that it does not reach, or a step whose weights are still 0.
     """
-    if model.recipe.source != "python":
+    if not model.recipe.origin.is_users_code:
         return ""
     torchs_own = vars(torch.nn.Module())
-    parts = [
+    parts: list[Any] = [
         [type(part).__name__, {k: plain(v) for k, v in vars(part).items() if k not in torchs_own}]
         for part in model.module.modules()
     ]
@@ -84,6 +85,10 @@ def plain_values(model: Model) -> str:
         {name: plain(value) for name, value in vars(each).items() if not name.startswith("__")}
         for each in modules_of(model)
     )
+    # TorchScript may come from a file that is not Python.
+    if compiled := torchscript.compiled_parts(model.module):
+        constants = plain(torchscript.constants(model.module))
+        parts.append([[part.code for part in compiled.values()], constants])
     return digests.digest([parts, sorted(map(digests.digest, variables))])
 
 

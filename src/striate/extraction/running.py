@@ -15,6 +15,7 @@ from striate.compute.devices import choose_device, full_precision, parallel_map
 from striate.compute.randomness import seeded
 from striate.errors import InputError
 from striate.models.layers.defaults import choose_layers
+from striate.models.layers.forward import device_of, evaluating
 from striate.models.layers.independence import check_independence
 from striate.models.layers.tracing import capture
 from striate.progress import progress
@@ -30,19 +31,21 @@ BATCH_BYTES = 2**28  # the most that one batch's layers may take, unless one ima
 def running(module: nn.Module, device: str) -> Iterator[torch.device]:
     """In eval mode on the device, with any noise seeded. Afterwards the module is as it was."""
     target = choose_device(device)
-    modes = {each: each.training for each in module.modules()}
-    home = next((each.device for each in (*module.parameters(), *module.buffers())), None)
+    home = device_of(module)
     try:
-        with torch.no_grad(), full_precision(), seeded(0, target):
-            module.to(target).eval()
+        with evaluating(module), full_precision(), seeded(0, target):
+            module.to(target)
             yield target
     finally:
-        module.to(home or "cpu")
-        for each, mode in modes.items():
-            each.training = mode
+        module.to(home)
 
 
 class Extraction:
+    """The layers that fit `patterns`, for the images at `paths`. Use it inside `running`.
+
+    `transform` makes a decoded RGB image the module's input, as a rule channels × height × width.
+    """
+
     def __init__(
         self,
         module: nn.Module,
@@ -79,6 +82,7 @@ class Extraction:
         return {name: torch.cat([each[name] for each in responses]) for name in responses[0]}
 
     def batches(self) -> Iterator[tuple[slice, dict[str, Tensor]]]:
+        """Each batch's rows among all images, and its layers as images × units on the CPU."""
         start = 0
         while paths := self.paths[start : start + self.batch_size]:
             try:

@@ -10,6 +10,8 @@ from torch import Tensor, nn
 
 from striate.errors import InputError, first_few, suggest
 from striate.io import torch_files
+from striate.models import torchscript
+from striate.models.sources import loading_advice
 
 
 def download(url: str) -> Path:
@@ -23,6 +25,8 @@ def download(url: str) -> Path:
 def read(path: Path) -> Any:
     if not path.is_file():
         raise InputError(f"{path} is not a file. Correct `weights:`, which starts at {Path.cwd()}.")
+    if torchscript.is_archive(path):
+        raise InputError(f"{path} is a TorchScript file. {loading_advice(path)}")
     try:
         return torch_files.load_safely(path)
     except InputError as error:
@@ -45,14 +49,14 @@ def find_state(
     if state_key:
         named = {prefix for prefix in hits if f".{state_key}." in f".{prefix}"}
         if not named:
-            hint = suggest(state_key, map(plain, hits))
+            hint = suggest(state_key, map(as_state_key, hits))
             raise InputError(f"Its `weights:` have no `state_key: {state_key}` that fits. {hint}")
-        named = {prefix for prefix in named if plain(prefix) == state_key} or named
+        named = {prefix for prefix in named if as_state_key(prefix) == state_key} or named
         hits = Counter({prefix: hits[prefix] for prefix in named})
     best = sorted(prefix for prefix, count in hits.items() if count == max(hits.values())) or [""]
     if len(best) > 1:
         raise InputError(
-            f"Its `weights:` hold several models that fit: {first_few(map(plain, best))}. "
+            f"Its `weights:` hold several models that fit: {first_few(map(as_state_key, best))}. "
             "Choose one with `state_key`."
         )
     prefix = best[0]
@@ -85,11 +89,12 @@ def flatten(value: Any, name: str = "") -> Iterator[tuple[str, Tensor]]:
 
 
 def splits(key: str) -> Iterator[tuple[str, str]]:
+    """Every way to cut the key after a dot, as a prefix and the rest."""
     yield "", key
     for index, character in enumerate(key, start=1):
         if character == ".":
             yield key[:index], key[index:]
 
 
-def plain(prefix: str) -> str:
+def as_state_key(prefix: str) -> str:
     return prefix.removesuffix(".").removesuffix(".module")

@@ -1,6 +1,7 @@
 """From a recipe to a model that is ready to run."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from importlib import import_module
 from types import ModuleType
 from typing import Any
@@ -11,14 +12,15 @@ from torch import nn
 from striate.compute.randomness import seeded
 from striate.errors import InputError, first_few
 from striate.io.photographs import FOR_LEARNING, crops
-from striate.models import checkpoints
+from striate.models import checkpoints, torchscript
+from striate.models.inputs import preprocessing_of
 from striate.models.layers.defaults import choose_layers
+from striate.models.layers.forward import set_eval_mode
 from striate.models.layers.independence import check_independence
 from striate.models.layers.tracing import Layer, trace
 from striate.models.preprocessing import DEFAULT, Preprocessing
 from striate.models.recipe import Recipe
 
-HUBS = ("timm", "torchvision", "open_clip", "transformers")
 LEARNING_IMAGES = 100
 
 
@@ -26,7 +28,13 @@ LEARNING_IMAGES = 100
 class Model:
     recipe: Recipe
     module: nn.Module
-    preprocessing: Preprocessing  # the checkpoint's own
+    default_preprocessing: Preprocessing  # its source's, before the recipe has a say
+    is_bare: bool = False  # it was given as a module, so the recipe cannot build it again
+
+    @cached_property
+    def preprocessing(self) -> Preprocessing:
+        """The checkpoint's own. To find it may take a forward pass, so load the weights first."""
+        return preprocessing_of(self.module, self.recipe, self.default_preprocessing)
 
     def view(self, crop: str = "none", degrees: float | None = None) -> Preprocessing:
         """The preprocessing for images that span `degrees` of visual angle."""
@@ -54,32 +62,31 @@ def obtain(recipe: Recipe) -> tuple[Model, Any]:
             raise cannot_download(error) from error
         model = build(recipe, download=False)
         return model, load_checkpoint(model, checkpoints.read(path))
-    if recipe.weights_file or not recipe.pretrained or recipe.source == "python":
+    if recipe.weights_file or not recipe.pretrained or recipe.origin.is_users_code:
         return load(recipe), None
     try:
-        model = build(recipe, download=recipe.source in HUBS)
+        model = build(recipe, download=True)
     except (OSError, RuntimeError) as error:
         raise cannot_download(error) from error
-    if recipe.source == "striate" and next(model.module.parameters(), None) is not None:
-        raise InputError("It needs `weights:`, or `pretrained: false`.")
     learn_from_photographs(model)
     return model, model.module.state_dict()
 
 
 def of_module(module: nn.Module, recipe: Recipe) -> Model:
     """A user's module as it is. Of the recipe, layers, size, mean, std and degrees count."""
-    return assembled(recipe, module, DEFAULT)
+    return Model(recipe, module, DEFAULT, is_bare=True)
 
 
 def learn_from_photographs(model: Model) -> None:
     """For the hand-built models that have prototypes or learned planes."""
-    if model.recipe.source == "striate" and callable(learn := getattr(model.module, "learn", None)):
+    if model.recipe.origin.built_in and callable(learn := getattr(model.module, "learn", None)):
         images = crops(FOR_LEARNING, LEARNING_IMAGES, model.preprocessing.size, model.recipe.seed)
         with torch.no_grad():
             learn(torch.stack([model.view()(image) for image in images]))
 
 
 def load(recipe: Recipe, obtained: Any = None) -> Model:
+    """The model, with the weights of its file or those that `obtain` returned."""
     model = build(recipe, download=False)
     if not recipe.pretrained:
         require_untrained(model)
@@ -95,21 +102,21 @@ def load_checkpoint(model: Model, checkpoint: Any) -> dict[str, Any]:
     state_key = recipe.state_key if recipe.weights else None
     prefix, state = checkpoints.find_state(checkpoint, model.module, state_key)
     used: dict[str, Any] = {prefix + key: tensor for key, tensor in state.items()}
-    if recipe.source == "striate" and callable(set_up := getattr(model.module, "configure", 0)):
-        state = set_up(checkpoint, state)
+    if recipe.origin.built_in and callable(configure := getattr(model.module, "configure", None)):
+        state = configure(checkpoint, state)
         flags = checkpoint.get("flags", {}).items()  # a VOneNet's gain and noise
         used["flags"] = {key: x for key, x in flags if isinstance(x, str | int | float | None)}
-    if adapt := getattr(source_of(recipe), "adapt", None):
+    if adapt := getattr(source_module(recipe), "adapt", None):
         state = adapt(recipe, model.module, state)
     checkpoints.load_exactly(model.module, state)
     return used
 
 
 def require_untrained(model: Model) -> None:
-    drawn, fixed = origins(model)
+    drawn, fixed = drawn_and_fixed_weights(model)
     if not drawn:
         raise InputError("It has no weights that are drawn at random. Remove `pretrained: false`.")
-    if fixed and model.recipe.source == "python":
+    if fixed and model.recipe.origin.is_users_code:
         raise InputError(
             f"It is to be untrained, but its function loads or fixes {first_few(fixed, 3)}. Give "
             "it `args` that keep it from loading weights, and make fixed filters buffers."
@@ -119,19 +126,19 @@ def require_untrained(model: Model) -> None:
 def caveat(model: Model) -> str:
     """A user's function may return a network that nobody trained. Every table must say so."""
     recipe = model.recipe
-    if recipe.source != "python" or not recipe.pretrained or recipe.weights:
+    if model.is_bare or not recipe.origin.is_users_code or not recipe.pretrained or recipe.weights:
         return ""
-    drawn, fixed = origins(model)
-    return "" if not drawn else "partly random weights" if fixed else "random weights"
+    drawn, fixed = drawn_and_fixed_weights(model)
+    if not drawn:
+        return ""
+    return "partly random weights" if fixed else "random weights"
 
 
-def origins(model: Model) -> tuple[list[str], list[str]]:
+def drawn_and_fixed_weights(model: Model) -> tuple[list[str], list[str]]:
     """The weights that follow the seed, and those that do not and are no plain initial values."""
     other = build(replace(model.recipe, seed=model.recipe.seed + 1), download=False)
     drawn, fixed = [], []
-    for (name, a), b in zip(
-        model.module.named_parameters(), other.module.parameters(), strict=True
-    ):
+    for (name, a), b in zip(weights(model).items(), weights(other).values(), strict=True):
         if nn.parameter.is_lazy(a) or not torch.equal(a, b):
             drawn.append(name)
         elif a.ndim > 1 and len(a.unique()) > 3:
@@ -139,20 +146,19 @@ def origins(model: Model) -> tuple[list[str], list[str]]:
     return drawn, fixed
 
 
+def weights(model: Model) -> dict[str, torch.Tensor]:
+    return dict(model.module.named_parameters()) or torchscript.constants(model.module)
+
+
 def build(recipe: Recipe, download: bool) -> Model:
+    """With `download` it has its source's weights, and without only the architecture."""
     with seeded(recipe.seed):
-        module, preprocessing = source_of(recipe).build(recipe, download)
-    return assembled(recipe, module.eval(), preprocessing)
-
-
-def assembled(recipe: Recipe, module: nn.Module, preprocessing: Preprocessing) -> Model:
-    """What the recipe states of the input overrides the source's `preprocessing`."""
-    stated = {key: value for key in ("mean", "std") if (value := getattr(recipe, key)) is not None}
-    preprocessing = replace(preprocessing.at_size(recipe.size or preprocessing.size), **stated)
+        module, preprocessing = source_module(recipe).build(recipe, download)
+    set_eval_mode(module)
     return Model(recipe, module, preprocessing)
 
 
-def source_of(recipe: Recipe) -> ModuleType:
+def source_module(recipe: Recipe) -> ModuleType:
     try:
         return import_module(f"striate.models.sources.{recipe.source}")
     except ModuleNotFoundError as error:

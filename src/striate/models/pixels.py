@@ -2,15 +2,17 @@
 
 from torch import Tensor, nn
 
+LUMINANCE = (0.299, 0.587, 0.114)  # of red, green and blue, by ITU-R BT.601
+
 
 class Grey(nn.Module):
-    """Luminance by ITU-R BT.601, from (B, 3, H, W) to (B, 1, H, W). Grey images pass through."""
+    """Luminance, from (B, 3, H, W) to (B, 1, H, W). Grey images pass through."""
 
     def forward(self, images: Tensor) -> Tensor:
         if images.shape[1] == 1:
             return images
         red, green, blue = images.split(1, dim=1)
-        return 0.299 * red + 0.587 * green + 0.114 * blue
+        return LUMINANCE[0] * red + LUMINANCE[1] * green + LUMINANCE[2] * blue
 
 
 class Pixels(nn.Module):

@@ -10,6 +10,7 @@ from PIL import Image
 from torch import Tensor
 
 from striate.io.images import MID_GREY
+from striate.models.pixels import LUMINANCE, Grey
 
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
@@ -17,13 +18,22 @@ IMAGENET_STD = (0.229, 0.224, 0.225)
 
 @dataclass(frozen=True)
 class Preprocessing:
-    """Pad to a square, resize to `resize`, crop or pad about the centre to `size`, normalise."""
+    """Pad to a square, resize to `resize`, crop or pad about the centre to `size`, normalise.
+
+    It makes an RGB image a tensor of 3 × size × size or, with `grey`, its luminance, of
+    1 × size × size. `mean` and `std` refer to pixels that run from 0 to 1.
+    """
 
     size: int = 224
     resize: int = 224
     mean: Sequence[float] | float = IMAGENET_MEAN
     std: Sequence[float] | float = IMAGENET_STD
     interpolation: str = "bilinear"
+    grey: bool = False
+
+    def in_grey(self) -> Self:
+        """For a network with one input channel. A mean or std of each colour becomes one number."""
+        return replace(self, grey=True, mean=luminance(self.mean), std=luminance(self.std))
 
     def at_size(self, size: int) -> Self:
         return replace(self, size=size, resize=int(self.resize * size / self.size))
@@ -46,10 +56,15 @@ class Preprocessing:
 
     def normalised(self, pixels: Tensor) -> Tensor:
         mean, std = (torch.tensor(each).reshape(-1, 1, 1) for each in (self.mean, self.std))
+        pixels = Grey()(pixels[None])[0] if self.grey else pixels
         return pixels.sub_(mean).div_(std)
 
 
 DEFAULT = Preprocessing(resize=256)  # ImageNet's usual one, for a network that states none
+
+
+def luminance(colour: Sequence[float] | float) -> float:
+    return round(float(np.broadcast_to(colour, 3) @ LUMINANCE), 9)
 
 
 def centred(image: Image.Image, side: int) -> Image.Image:

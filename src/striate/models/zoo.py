@@ -8,7 +8,7 @@ from typing import Any
 
 from striate.errors import InputError, suggest
 from striate.models.recipe import Recipe
-from striate.models.sources import source_of
+from striate.models.sources import SOURCES, source_of
 from striate.project import built_in
 
 Entry = dict[str, Any]
@@ -67,10 +67,11 @@ def outdated_facts(entry: Entry, changes: Entry) -> list[str]:
 
 def outdated_by_arguments(entry: Entry, new: Any) -> Sequence[str]:
     """Any may change the network, but a VOneNet with other noise is still the published one."""
-    if entry.get("id") != "vonenet:VOneNet" or not isinstance(new, dict):
+    own = source_of(entry).built_in if entry.get("source") in SOURCES and "id" in entry else None
+    if own is None or not own.variations or not isinstance(new, dict):
         return ABOUT_THE_NETWORK
-    changed = {name for name in new if new[name] != entry.get("args", {}).get(name)} - {"seed"}
-    return () if not changed else ("top1",) if changed == {"noise"} else ABOUT_THE_NETWORK
+    changed = [name for name in new if new[name] != entry.get("args", {}).get(name)]
+    return [fact for name in changed for fact in own.variations.get(name, ABOUT_THE_NETWORK)]
 
 
 def resolve(name: str, zoo: Mapping[str, Entry], heirs: Sequence[str] = ()) -> Entry:

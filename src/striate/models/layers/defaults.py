@@ -8,8 +8,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 from torch import Tensor, nn
+from torch.jit import ScriptModule
 
-from striate.models.layers.patterns import matching
+from striate.errors import InputError, first_few
+from striate.models import torchscript
+from striate.models.layers.patterns import fitting, matching
 from striate.models.layers.tracing import Layer, trace
 
 CONTAINERS = (nn.Sequential, nn.ModuleList, nn.ModuleDict)
@@ -20,8 +23,16 @@ def choose_layers(model: nn.Module, example: Tensor, patterns: Sequence[str] | N
     patterns = patterns or getattr(model, "default_layers", None)
     if not patterns:
         return default_layers(model, layers)
-    names = matching([layer.name for layer in layers], patterns)
-    return [layer for layer in layers if layer.name in names]
+    names = [layer.name for layer in layers]
+    for pattern in patterns:
+        if not fitting(names, pattern) and fitting(torchscript.inner_paths(model), pattern):
+            raise InputError(
+                f"Layer '{pattern}' lies inside a TorchScript module, of which only the output "
+                f"can be seen. Choose from {first_few(names)}, or give the nn.Module that it was "
+                "made from."
+            )
+    chosen = matching(names, patterns)
+    return [layer for layer in layers if layer.name in chosen]
 
 
 def default_layers(model: nn.Module, layers: Sequence[Layer]) -> list[Layer]:
@@ -46,7 +57,7 @@ def default_layers(model: nn.Module, layers: Sequence[Layer]) -> list[Layer]:
         unfinished = following and (is_norm(following.module) or is_activation(following.module))
         if blocks and unfinished and is_leaf(module):
             continue
-        computes = is_activation(module) or "Pool" in type(module).__name__ or weighted(module)
+        computes = is_activation(module) or "Pool" in type(module).__name__ or has_weights(module)
         if (computes and layer.path not in opened) or not repeats(layer, chosen):
             chosen.append(layer)
     return chosen
@@ -74,6 +85,7 @@ def block_kinds(model: nn.Module) -> set[type]:
 
 
 def above(path: str) -> list[str]:
+    """The paths of the modules that hold this one: "", "a" and "a.b" for "a.b.c"."""
     parts = path.split(".") if path else []
     return [".".join(parts[:depth]) for depth in range(len(parts))]
 
@@ -85,16 +97,16 @@ def repeats(layer: Layer, earlier: Sequence[Layer]) -> bool:
     )
 
 
-def weighted(module: nn.Module) -> bool:
+def has_weights(module: nn.Module) -> bool:
     return next(module.parameters(), None) is not None
 
 
 def is_leaf(module: nn.Module) -> bool:
-    return next(module.children(), None) is None
+    return isinstance(module, ScriptModule) or next(module.children(), None) is None
 
 
 def is_norm(module: nn.Module) -> bool:
-    return "Norm" in type(module).__name__ and not any(map(weighted, module.children()))
+    return "Norm" in type(module).__name__ and not any(map(has_weights, module.children()))
 
 
 def is_activation(module: nn.Module) -> bool:

@@ -27,13 +27,10 @@ def watching(
 
     with ExitStack() as stack:
         for path, module in modules.items():
-            stack.enter_context(module.register_forward_hook(partial(hook, path)))
+            # A TorchScript module's own method refuses, since its hooks run only when Python
+            # calls it. That is enough to see its output.
+            stack.enter_context(nn.Module.register_forward_hook(module, partial(hook, path)))
         yield
-
-
-def run(module: nn.Module, images: Tensor) -> None:
-    """On a copy of the images, at the precision of the module's weights."""
-    module(images.to(next(module.parameters(), images).dtype, copy=True))
 
 
 def first_tensor(output: Any) -> Tensor | None:

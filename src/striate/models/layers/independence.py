@@ -29,38 +29,39 @@ UNREPEATABLE = (
 )
 
 
-class Trial(NamedTuple):
-    rows: dict[str, Tensor]  # one image's
-    generators: list[Any]  # their states at the end
+class Response(NamedTuple):
+    rows: dict[str, Tensor]  # each layer's activations for one image
+    generators: list[Any]  # the states of the random generators afterwards
 
 
 def check_independence(module: nn.Module, layers: Sequence[Layer], example: Tensor) -> bool:
     """Raises unless the layers treat each image alone. Returns whether the module draws noise."""
 
-    def trial(*images: Tensor, place: int = 0) -> Trial:
+    def respond(*images: Tensor, place: int = 0) -> Response:
+        """To the image at this place in the batch."""
         with seeded(0, example.device):
             captured = capture(module, layers, torch.stack(images))
             rows = {name: values[place].nan_to_num(0, 0, 0) for name, values in captured.items()}
-            return Trial(rows, generator_states(example.device))
+            return Response(rows, generator_states(example.device))
 
     image, faint, strong = probes(example)
-    first, other_company = trial(image, faint), trial(image, strong)
+    first, other_company = respond(image, faint), respond(image, strong)
     with seeded(0, example.device):
         noisy = first.generators != generator_states(example.device)
     if noisy or differences(first, other_company):
-        refuse(differences(first, trial(image, faint)), UNREPEATABLE)
+        refuse(differences(first, respond(image, faint)), UNREPEATABLE)
     # Poisson noise, for one, takes more or fewer random numbers for other images.
     if first.generators == other_company.generators:
         refuse(differences(first, other_company), MIXES_IMAGES)
-    if not noisy and (moved := differences(first, trial(strong, faint, image, place=2))):
+    if not noisy and (moved := differences(first, respond(strong, faint, image, place=2))):
         signs = torch.rand(image.shape, generator=torch.Generator().manual_seed(0)) - 0.5
-        nudged = differences(first, trial(image * (1 + NUDGE * signs.sign().to(image)), faint))
+        nudged = differences(first, respond(image * (1 + NUDGE * signs.sign().to(image)), faint))
         beyond = {x: size for x, size in moved.items() if size > MARGIN * nudged.get(x, ROUNDING)}
         refuse(beyond, MIXES_IMAGES)
     return noisy
 
 
-def differences(first: Trial, second: Trial) -> dict[str, float]:
+def differences(first: Response, second: Response) -> dict[str, float]:
     """Relative to each layer's norm, for the layers that differ by more than rounding."""
     sizes = {}
     for name, a in first.rows.items():

@@ -11,17 +11,21 @@ import torch
 from torch import Tensor, nn
 
 from striate.errors import InputError
-from striate.models.layers.hooks import Call, run, watching
+from striate.models.layers.forward import at_its_precision, run
+from striate.models.layers.hooks import Call, watching
 
 
 @dataclass(frozen=True)
 class Layer:
+    """One call of one module in a forward pass."""
+
     name: str
     call: Call
     module: nn.Module
     batch_axis: int
     shape: tuple[int, ...]  # for one image
     fingerprint: int  # equal where two layers hold the same units, in whatever order
+    input_dtype: torch.dtype  # in which the whole network takes its images
 
     @property
     def path(self) -> str:
@@ -66,14 +70,16 @@ def probes(example: Tensor) -> Tensor:
 def trace(model: nn.Module, example: Tensor) -> list[Layer]:
     """All layers in the order in which they finish, from trials on probes like `example`."""
     images = probes(example)
-    modules = {
-        path: module
-        for path, module in model.named_modules()
-        if not isinstance(module, torch.jit.ScriptModule)  # these take no hooks
-    }
+    modules = dict(model.named_modules())
+    # A pass with three images and one with two show which axis of each output is the batch.
     three: dict[Call, Output] = {}
-    with watching(modules, lambda call, tensor: three.update({call: outline(tensor, 3)})):
-        run(model, images)
+
+    def run_on_three(dtype: torch.dtype) -> None:
+        three.clear()
+        with watching(modules, lambda call, tensor: three.update({call: outline(tensor, 3)})):
+            run(model, images, dtype)
+
+    dtype = at_its_precision(model, run_on_three)
     calls: Counter[str] = Counter()
     found = []
 
@@ -83,14 +89,14 @@ def trace(model: nn.Module, example: Tensor) -> list[Layer]:
             found.append((call, axis, tensor.shape, fingerprint(tensor.movedim(axis, 0))))
 
     with watching(modules, see):
-        run(model, images[[0, 2]])
+        run(model, images[[0, 2]], dtype)
     layers = []
     for (path, index), axis, whole, values in found:
         name = path.replace("/", "_") or ("model" if "output" in modules else "output")
         name += f"@{index}" if calls[path] > 1 else ""
         folded = (whole[axis] // 2,) if whole[axis] > 2 else ()  # such as Swin's windows
         shape = (*folded, *whole[:axis], *whole[axis + 1 :])
-        layers.append(Layer(name, (path, index), modules[path], axis, shape, values))
+        layers.append(Layer(name, (path, index), modules[path], axis, shape, values, dtype))
     if not layers:
         raise InputError("None of its modules returns a tensor with a part for each image.")
     return layers
@@ -131,6 +137,7 @@ class Finished(BaseException):
 
 
 def capture(module: nn.Module, layers: Sequence[Layer], images: Tensor) -> dict[str, Tensor]:
+    """Each layer's activations as images × units, in float32 on the images' device."""
     waiting, captured = {layer.call: layer for layer in layers}, {}
 
     def see(call: Call, output: Tensor) -> None:
@@ -142,7 +149,7 @@ def capture(module: nn.Module, layers: Sequence[Layer], images: Tensor) -> dict[
             raise Finished
 
     with watching({layer.path: layer.module for layer in layers}, see), suppress(Finished):
-        run(module, images)
+        run(module, images, layers[0].input_dtype)
     if waiting:
         name = next(iter(waiting.values())).name
         raise InputError(f"Layer '{name}' runs for some images only. Leave it out of `layers`.")

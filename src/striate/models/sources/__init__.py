@@ -13,6 +13,8 @@ from typing import Any, ClassVar
 from striate.errors import InputError, suggest
 from striate.models.built_in import BUILT_IN, BuiltIn
 
+SAVED_NETWORKS = (".pt", ".pth", ".ts", ".jit", ".torchscript", ".ckpt", ".safetensors")
+
 
 class Source:
     is_network: ClassVar[bool] = True  # or else its activations were computed elsewhere
@@ -66,19 +68,28 @@ class Python(Source):
 
     def check(self, entry: Mapping[str, Any]) -> None:
         super().check(entry)
-        if not re.fullmatch(r".+:\w+", self.id):
+        is_function = re.fullmatch(r".+:\w+", self.id)
+        path = Path(self.id.rpartition(":")[0] if is_function else self.id).expanduser()
+        if path.suffix.lower() in SAVED_NETWORKS and (path.is_file() or not is_function):
+            raise InputError(
+                f"Its `id` must name a function, not the saved network {path}. A file of tensors "
+                f"goes in `weights:`. Is it a TorchScript file? {loading_advice(path)}"
+            )
+        if not is_function:
             raise InputError("Write its `id` as file.py:function or package.module:function.")
 
 
 class Striate(Source):
     @property
     def built_in(self) -> BuiltIn:
-        name = self.id.partition(":")[0]
+        name, _, network = self.id.partition(":")
         if name not in BUILT_IN:
             raise InputError(
                 f"Striate has no model '{self.id}'. {suggest(name, BUILT_IN)} Correct `id`, or use "
                 "`source: python` for a model of your own."
             )
+        if network != (right := BUILT_IN[name].network):
+            raise InputError(f"Striate has no model '{self.id}'. Write `id: {name}:{right}`.")
         return BUILT_IN[name]
 
     @property
@@ -131,6 +142,15 @@ SOURCES: dict[str, type[Source]] = {
     "features": Features,
     "striate": Striate,
 }
+
+
+def loading_advice(path: Path) -> str:
+    """For a TorchScript file."""
+    return (
+        "It holds code, and Striate runs no code from a data file. If you trust it, put "
+        f"`def build(): return torch.jit.load({str(path)!r}, 'cpu')` in a file nets.py, and use "
+        "`source: python` and `id: nets.py:build`, with no `weights:`."
+    )
 
 
 def source_of(entry: Mapping[str, Any]) -> Source:

@@ -1,5 +1,6 @@
 """`id` is file.py:function or package.module:function, which returns an nn.Module."""
 
+from collections.abc import Callable
 from inspect import signature
 
 from torch import nn
@@ -11,7 +12,10 @@ from striate.models.recipe import Recipe
 
 
 def build(recipe: Recipe, download: bool) -> tuple[nn.Module, Preprocessing]:
-    function = load_function(recipe.id)
+    return call_with_args(load_function(recipe.id), recipe), DEFAULT
+
+
+def call_with_args(function: Callable[..., object], recipe: Recipe) -> nn.Module:
     try:
         signature(function).bind(**recipe.args)
     except TypeError as error:
@@ -19,4 +23,4 @@ def build(recipe: Recipe, download: bool) -> tuple[nn.Module, Preprocessing]:
     module = function(**recipe.args)
     if not isinstance(module, nn.Module):
         raise InputError(f"{recipe.id} returns a {type(module).__name__}, not an nn.Module.")
-    return module, DEFAULT
+    return module

@@ -4,14 +4,19 @@ from importlib import import_module
 
 from torch import nn
 
-from striate.models.built_in import BUILT_IN
+from striate.errors import InputError
 from striate.models.preprocessing import DEFAULT, Preprocessing
 from striate.models.recipe import Recipe
+from striate.models.sources.python import call_with_args
 
 
 def build(recipe: Recipe, download: bool) -> tuple[nn.Module, Preprocessing]:
-    file, _, name = recipe.id.partition(":")
-    code = import_module(f"striate.models.{BUILT_IN[file].module}")
-    module = getattr(code, name)(**recipe.args)
-    is_network = next(module.parameters(), None) is not None
-    return module, DEFAULT if is_network else Preprocessing(mean=0, std=1)
+    facts = recipe.origin.built_in
+    assert facts is not None
+    network = getattr(import_module(f"striate.models.{facts.module}"), facts.network)
+    module = call_with_args(network, recipe)
+    if next(module.parameters(), None) is None:  # hand-built, for pixels from 0 to 1
+        return module, Preprocessing(mean=0, std=1)
+    if download:
+        raise InputError("It needs `weights:`, or `pretrained: false`.")
+    return module, DEFAULT

@@ -29,8 +29,19 @@ def build(recipe: Recipe, download: bool) -> tuple[nn.Module, Preprocessing]:
     preprocessing = Preprocessing(
         size, int(size / data["crop_pct"]), data["mean"], data["std"], data["interpolation"]
     )
+    if args.get("in_chans", data["input_size"][0]) == 1:
+        if download and data["input_size"][0] != 1 and not begins_with_convolution(module):
+            raise InputError("For one channel timm would make a random stem. Remove `in_chans`.")
+        preprocessing = preprocessing.in_grey()
     module = module.to(memory_format=torch.channels_last)
     return module, preprocessing.at_size(args.get("img_size", size))
+
+
+def begins_with_convolution(module: Any) -> bool:
+    """Only then can timm fit trained weights to one channel, by summing them over the colours."""
+    names = module.pretrained_cfg.get("first_conv") or []
+    paths = [names] if isinstance(names, str) else names
+    return bool(paths) and all(module.get_submodule(path).weight.ndim == 4 for path in paths)
 
 
 def adapt(recipe: Recipe, module: nn.Module, state: dict[str, Tensor]) -> dict[str, Tensor]:

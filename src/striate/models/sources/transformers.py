@@ -23,7 +23,9 @@ def build(recipe: Recipe, download: bool) -> tuple[nn.Module, Preprocessing]:
             raise InputError(f"{recipe.id} lacks {first_few(sorted(missing))}.")
     else:
         module = architecture(config)
-    return getattr(module, "vision_model", module), preprocessing(recipe.id)
+    tower, own = getattr(module, "vision_model", module), preprocessing(recipe.id)
+    channels = getattr(getattr(config, "vision_config", config), "num_channels", 3)
+    return tower, own.in_grey() if channels == 1 else own
 
 
 def preprocessing(repository: str) -> Preprocessing:
