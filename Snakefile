@@ -28,7 +28,7 @@ rule fetch:
         [scale.digits if study.trained_here(x) else PREPARED.format(model=x) for x in study.models],
         [BRAIN.format(roi=roi, subject=name) for roi in study.rois for name in study.subjects]
         if study.dataset.is_remote
-        else [],
+        else DOWNLOADS,
 
 
 include: "workflow/rules/brain.smk"

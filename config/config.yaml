@@ -1,7 +1,7 @@
 # Striate's settings, with their defaults. Your own config needs only the keys that differ.
 
-dataset: demo # one of `datasets`; the demo is simulated and needs no data
-rois: [V1]
+dataset: demo # simulated; or one of `striate datasets`, or of your own `datasets` below
+rois: null # a list of brain regions; null for the data set's own default, or else V1
 models: [pixels, resnet18_untrained, hmax, resnet18, deit_tiny, dinov2_s14] # see `striate models`
 reference: hmax # every model is tested against it; null for no tests
 metrics: [rsa, rsa_centered, match_units, match_voxels, match_voxels_equal, ridge]

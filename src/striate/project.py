@@ -11,4 +11,4 @@ FOLDER_CONFIG = Path("striate.yaml")  # read when no other config file is given
 
 
 def built_in(name: str) -> Any:
-    return yaml.safe_load((ROOT / name).read_bytes())
+    return yaml.load((ROOT / name).read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))

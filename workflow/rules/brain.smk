@@ -18,11 +18,32 @@ rule simulate:
         "../scripts/simulate.py"
 
 
+# The files are no outputs, which Snakemake would delete. So every run looks whether they are whole.
+rule download:
+    output:
+        DOWNLOADED,
+    log:
+        f"{LOGS}/download.log",
+    benchmark:
+        f"{LOGS}/download.benchmark.tsv"
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=sizing.growing(500),
+        runtime=sizing.growing(120),
+    params:
+        origin=lambda wildcards: Origin(study.dataset.entry.get("files"), volatile=True),
+    script:
+        "../scripts/download.py"
+
+
 # Checks all brain data and images. Later jobs each follow one digest, so that a new subject, say,
 # does not concern the models.
 rule stimuli:
     input:
-        SIMULATED,
+        FETCHED,
     output:
         stimuli=STIMULI,
         ids=IDS,
@@ -53,7 +74,7 @@ rule responses:
     input:
         ids=IDS,
         stimuli=ancient(STIMULI),
-        demo=SIMULATED,
+        fetched=FETCHED,
     output:
         BRAIN,
         digest=BRAIN_DIGEST,
@@ -80,6 +101,7 @@ rule rdms:
     input:
         ids=IDS,
         stimuli=ancient(STIMULI),
+        fetched=FETCHED,
     output:
         RDMS,
         digest=RDMS_DIGEST,

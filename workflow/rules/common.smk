@@ -68,7 +68,9 @@ IDS, IMAGES, SAMPLES, FOLDS = (
     for name in ("ids", "images", "samples", "folds")
 )
 NOTICES = f"resources/stimuli/{study.name}/notices.json"
-SIMULATED = [study.dataset.simulated_in] if study.dataset.simulated_in else []
+DOWNLOADED = f"resources/stimuli/{study.name}/downloads.json"
+DOWNLOADS = [DOWNLOADED] if "files" in study.dataset.entry else []
+FETCHED = [study.dataset.simulated_in] if study.dataset.simulated_in else DOWNLOADS
 USERS_METRIC = "resources/metrics/{metric}.identity"
 USERS_METRICS = expand(USERS_METRIC, metric=study.users_metrics)
 PREPARED = "resources/weights/{model}.pt"

@@ -78,6 +78,7 @@ rule replication:
 rule provenance:
     input:
         stimuli=STIMULI,
+        downloads=DOWNLOADS,
         notices=[NOTICES, *brain_notices()],
         extractions=expand(
             EXTRACTION,
@@ -102,6 +103,6 @@ rule provenance:
         mem_mb=sizing.growing(1000),
         runtime=sizing.growing(10),
     params:
-        origin=lambda wildcards: Origin([config, study.note], files=study.response_files()),
+        origin=lambda wildcards: origins.provenance(),
     script:
         "../scripts/provenance.py"

@@ -20,7 +20,38 @@ $defs:
   stimuli: &stimuli { type: [string, array], items: { type: [string, integer] } }
 
   # The entry of `datasets` that is in use, by its kind.
-  any_kind: &any_kind { kind: *text, degrees: *positive, note: *text, unit_name: *name }
+  any_kind: &any_kind
+    kind: *text
+    degrees: *positive
+    note: *text
+    unit_name: *name
+    description: *text
+    citation: *text
+    terms: *text
+    rois: *names
+    expect:
+      type: object
+      additionalProperties: false
+      properties: { images: *count, voxels: { type: object, additionalProperties: *count } }
+  downloadable: &downloadable
+    root: *text
+    accept_terms: { type: boolean }
+    files:
+      type: array
+      items:
+        type: object
+        additionalProperties: false
+        required: [path, url, sha256]
+        properties:
+          path:
+            type: string
+            pattern: '^(?!/|~|(.*/)?\.\.(/|$))[^\\:{}]+$'
+            description: It is a path within the data set's folder, such as images/1.png.
+          url: { type: string, pattern: "^https?://", description: It starts with https://. }
+          sha256:
+            type: [string, "null"]
+            pattern: "^[0-9a-f]{64}$"
+            description: It has the 64 digits and small letters that sha256sum prints.
   demo:
     type: object
     additionalProperties: false
@@ -32,23 +63,22 @@ $defs:
     type: object
     additionalProperties: false
     properties:
-      <<: *cohort
-      root: *text
-      accept_terms: { type: boolean }
+      <<: [*cohort, *downloadable]
       sessions: { type: array, items: { type: integer, minimum: 0, maximum: 40 } }
       betas: *text
       cache: *text
   algonauts2023:
     type: object
     additionalProperties: false
-    required: [root]
-    properties: { <<: *any_kind, root: *text, subjects: *subjects, max_images: *count }
+    if: { not: { required: [files] } }
+    then: { required: [root] }
+    properties: { <<: [*any_kind, *downloadable], subjects: *subjects, max_images: *count }
   folder:
     type: object
     additionalProperties: false
     required: [images, responses, subjects]
     properties:
-      <<: *any_kind
+      <<: [*any_kind, *downloadable]
       images: *text
       responses: *text
       subjects: *subjects
@@ -70,7 +100,7 @@ $defs:
     additionalProperties: false
     required: [images, rdms]
     properties:
-      <<: *any_kind
+      <<: [*any_kind, *downloadable]
       images: *text
       rdms: *text
       key: *text
@@ -113,7 +143,7 @@ type: object
 additionalProperties: false
 properties:
   dataset: *name
-  rois: *names
+  rois: { <<: *names, type: [array, "null"] }
   models: *names
   reference: *optional_name
   metrics: { type: array, minItems: 1, uniqueItems: true }

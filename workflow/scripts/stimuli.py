@@ -1,5 +1,5 @@
 from striate.workflow.job import job, log
-from striate.api.stimuli import grouped_images
+from striate.api.reading import grouped_images
 from striate.config.study import Study
 from striate.errors import collecting_notices
 from striate.inference.bootstrap import seeded_samples

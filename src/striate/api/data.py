@@ -11,7 +11,7 @@ import pandas as pd
 from striate.api.arrays import as_matrix, refuse_bookkeeping, require_voxels
 from striate.api.known_images import KnownImages
 from striate.api.paired_rows import Reordered, ids_of, paired_rows, with_id_index
-from striate.api.stimuli import grouped_images
+from striate.api.reading import grouped_images, read_recordings
 from striate.config.study import Study
 from striate.datasets.missing import Missing, with_nan
 from striate.datasets.recordings import Recordings
@@ -39,11 +39,7 @@ def from_dataset(
     reader, (roi,) = study.dataset.open_anywhere(folder), study.rois
     images, groups = grouped_images(study, reader)
     stimuli = list(images)
-    if study.dataset.has_voxels:
-        subjects = {name: reader.responses(name, roi, stimuli) for name in study.subjects}
-        recordings = Recordings(stimuli, subjects)
-    else:
-        recordings = Recordings(stimuli, rdms=reader.rdms(roi, stimuli))
+    recordings = read_recordings(study, reader, roi, stimuli)
     if not layers:
         return PairedData(recordings, groups, images, {})
     numbers = pd.Series(range(len(stimuli)), pd.Index(stimuli, name="stimulus"))

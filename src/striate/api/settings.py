@@ -7,10 +7,11 @@ from striate.api.models import GivenModels
 from striate.config import loading
 from striate.config.schema import checked
 from striate.config.study import Study
-from striate.datasets.kinds import DESCRIPTIVE, IN_MEMORY
+from striate.datasets.kinds import IN_MEMORY
 from striate.errors import InputError, first_few
 
 UNNAMED = "data"
+DESCRIBING = ("note", "degrees", "unit_name", "citation")  # keys of a data set, not of the config
 
 
 def is_entry(responses: Any) -> bool:
@@ -21,7 +22,7 @@ def study_of(
     models: GivenModels, responses: Any, has_images: bool, settings: Mapping[str, Any]
 ) -> Study:
     config = {"models": models.names, "zoo": models.zoo, **settings}
-    described = {key: config.pop(key) for key in DESCRIPTIVE if key in config}
+    described = {key: config.pop(key) for key in DESCRIBING if key in config}
     if "roi" in config:
         config["rois"] = config.pop("roi")
     if callable(metrics := config.get("metrics")) or isinstance(metrics, Mapping):

@@ -9,7 +9,8 @@ from typing import Any
 import yaml
 
 from striate.config.schema import checked, typed
-from striate.datasets.kinds import BUILT_IN, KINDS
+from striate.datasets.catalogue import catalogue, with_root
+from striate.datasets.kinds import KINDS
 from striate.errors import InputError, about, suggest
 from striate.metrics import chosen_metrics
 from striate.models import zoo
@@ -40,8 +41,11 @@ def load(
             config["zoo"][name]["args"] |= typed(args)
     require_distinct("metrics", chosen_metrics(config["metrics"]))
     models = chosen_models(config)
-    datasets = {config["dataset"]: dataset or chosen_dataset(config)}
-    return config | {"models": list(models), "zoo": models, "datasets": datasets}
+    dataset = dataset or chosen_dataset(config)
+    rois = config["rois"] or dataset.get("rois", ["V1"])
+    require_distinct("rois", rois)
+    in_use = {"zoo": models, "datasets": {config["dataset"]: dataset}}
+    return config | {"rois": rois, "models": list(models)} | in_use
 
 
 def with_defaults(user: Mapping[str, Any]) -> dict[str, Any]:
@@ -89,18 +93,16 @@ def chosen_models(config: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
 
 
 def chosen_dataset(config: Mapping[str, Any]) -> dict[str, Any]:
-    entries = zoo.patched(BUILT_IN, config["datasets"], whole=("kind",))
+    entries = zoo.patched(catalogue(), config["datasets"], whole=("kind",))
     if config["dataset"] not in entries:
         hint = suggest(config["dataset"], entries)
         raise InputError(f"`datasets` has no entry '{config['dataset']}'. {hint}")
     for name, entry in entries.items():
         key, entry = f"datasets.{name}", {k: v for k, v in entry.items() if v is not None}
         checked(entry, {"required": ["kind"], "properties": {"kind": {"enum": [*KINDS]}}}, key)
-        entries[name] = dict(KINDS[entry["kind"]].defaults) | checked(
-            entry, SCHEMA["$defs"][entry["kind"]], key
-        )
+        entry = checked(entry, SCHEMA["$defs"][entry["kind"]], key)
+        entries[name] = KINDS[entry["kind"]].completed(with_root(name, entry))
     dataset = entries[config["dataset"]]
-    require_distinct("rois", config["rois"])
     require_distinct("subjects", map(str, dataset.get("subjects", [])))
     return dataset
 

@@ -37,12 +37,12 @@ def coerce(value: Any, schema: Mapping[str, Any]) -> Any:
     if isinstance(value, Mapping):
         known, other = schema.get("properties", {}), schema.get("additionalProperties") or {}
         return {key: coerce(member, known.get(key, other)) for key, member in value.items()}
-    if types == ["array"] and isinstance(value, str | int):
+    if "null" in types and value in ("null", "None"):
+        return None
+    if set(types) - {"null"} == {"array"} and isinstance(value, str | int):
         value = [part.strip() for part in value.split(",")] if isinstance(value, str) else [value]
     if isinstance(value, list | tuple):
         return [coerce(member, schema.get("items", {})) for member in value]
-    if "null" in types and value in ("null", "None"):
-        return None
     value = typed(value) if types and "string" not in types else value
     is_whole = isinstance(value, float) and value.is_integer()
     return int(value) if is_whole and types == ["integer"] else value

@@ -8,16 +8,20 @@ rest. It takes the entry's keys, and has the methods:
 - `groups(roi, stimuli)`, if the data can name any.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Any, ClassVar
 
+from striate.datasets.catalogue import fetch
 from striate.datasets.nsd import layout
 from striate.io.image_paths import image_array, images_under
 from striate.io.paths import existing, locate, subject_names
 
-DESCRIPTIVE = ("degrees", "note", "unit_name")  # keys that do not concern the reader
+# Keys that do not concern the reader:
+DESCRIPTIVE = ("degrees", "note", "unit_name", "description", "citation", "terms", "rois")
+OF_THE_CATALOGUE = ("files", "download", "expect")
+NO_PATHS = ("intersect", "in_order", "natural", "alphabetical")  # as values of `stimuli`
 DEMO_ROOT = "resources/demo"
 
 
@@ -31,9 +35,18 @@ class DataSet:
     credit: ClassVar[str] = ""  # how the methods name the data
     is_the_papers: ClassVar[bool] = False  # there are published figures to check a run against
     simulated_in: ClassVar[str] = ""  # the folder that the data must first be written to
+    not_for_reader: ClassVar[Sequence[str]] = ("accept_terms",)
 
     def __init__(self, entry: Mapping[str, Any]) -> None:
         self.entry = entry
+
+    @classmethod
+    def completed(cls, entry: Mapping[str, Any]) -> dict[str, Any]:
+        return {**cls.defaults, **entry}
+
+    @property
+    def unit_name(self) -> str:
+        return self.entry.get("unit_name", "voxel")
 
     @property
     def note(self) -> str:
@@ -60,19 +73,32 @@ class DataSet:
         return []
 
     def reader_keys(self) -> dict[str, Any]:
-        return {key: x for key, x in self.entry.items() if key not in ("kind", *DESCRIPTIVE)}
+        others = ("kind", *DESCRIPTIVE, *OF_THE_CATALOGUE, *self.not_for_reader)
+        return {key: value for key, value in self.entry.items() if key not in others}
 
     def open(self) -> Any:
         module, _, name = self.reader.partition(":")
         return getattr(import_module(f"striate.datasets.{module}"), name)(**self.reader_keys())
 
     def open_anywhere(self, folder: Path) -> Any:
-        """Outside the workflow, which has a rule for data that must first be written."""
+        """Outside the workflow, which has rules for data that must be downloaded or simulated."""
+        fetch(self.entry)
         return self.open()
 
 
 class Folder(DataSet):
     reader = "folder:FolderReader"
+    not_for_reader = ("accept_terms", "root")
+
+    @classmethod
+    def completed(cls, entry: Mapping[str, Any]) -> dict[str, Any]:
+        """With its paths starting at its `root`, if it has one."""
+        paths = {
+            key: str(Path(entry["root"], Path(entry[key]).expanduser()))
+            for key in ("images", "responses", "rdms", "mask", "stimuli")
+            if "root" in entry and isinstance(entry.get(key), str) and entry[key] not in NO_PATHS
+        }
+        return super().completed(entry) | paths
 
     def response_files(self, subject: str, roi: str) -> list[Path]:
         return existing(map(self.entry.get, ("responses", "mask", "stimuli")), subject, roi)
@@ -115,6 +141,7 @@ class Nsd(FromNsd):
     reader = "nsd.reader:NsdReader"
     credit = "the Natural Scenes Dataset (Allen et al. 2022)"
     is_the_papers = True
+    not_for_reader = ()
 
     @property
     def is_remote(self) -> bool:
@@ -163,7 +190,6 @@ KINDS: dict[str, type[DataSet]] = {
     "rdms": Rdms,
 }
 IN_MEMORY = "arrays"
-BUILT_IN = {"demo": {"kind": "demo"}, "nsd": {"kind": "nsd"}}
 
 
 def dataset_of(entry: Mapping[str, Any]) -> DataSet:

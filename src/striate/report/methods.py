@@ -14,6 +14,9 @@ from striate.metrics import LEAST_FOR_AN_RDM, metric_named
 REFERENCES = {
     "Allen et al. 2022": "A massive 7T fMRI dataset to bridge cognitive neuroscience and "
     "artificial intelligence. Nature Neuroscience 25:116.",
+    "Cichy et al. 2014": "Resolving human object recognition in space and time. Nature "
+    "Neuroscience 17:455.",
+    "Kay et al. 2008": "Identifying natural images from human brain activity. Nature 452:352.",
     "Kornblith et al. 2019": "Similarity of neural network representations revisited. ICML.",
     "Kriegeskorte et al. 2008": "Representational similarity analysis: connecting the branches of "
     "systems neuroscience. Frontiers in Systems Neuroscience 2:4.",
@@ -73,7 +76,9 @@ def comparison(
     subjects = count(most, "subject") if fewest == most else f"{fewest} to {most} subjects"
     images = f"{data[study.rois[0]]['images'].iloc[0]} images in {', '.join(study.rois)}"
     brain = f"responses of {subjects} to" if study.dataset.has_voxels else f"RDMs of {subjects} for"
-    source = (study.dataset.credit or study.name) + (f" ({study.note})" if study.note else "")
+    source = study.dataset.credit or study.name
+    if about_data := "; ".join(filter(None, [study.note, study.dataset.entry.get("citation")])):
+        source += f" ({about_data})"
     return (
         f"We compared {models} with the {brain} {images}, from {source}, using Striate {version} "
         "and the protocol of Mendki, Srivastava and Soni."

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from striate.datasets.catalogue import listed_files
 from striate.datasets.kinds import DESCRIPTIVE
 from striate.io.files import sha256
 from striate.io.provenance import COMPUTING, versions
@@ -28,9 +29,17 @@ class Origins:
         self.versions = [versions(COMPUTING), sha256(ROOT / "envs/striate.yaml")]
         self.reader = code(f"datasets.{study.dataset.reader.partition(':')[0]}", "datasets.kinds")
 
+    def users(self, files: list[Path]) -> list[Path]:
+        """Without the data set's `files`, which the rule `download` looks after."""
+        listed = set(listed_files(self.study.dataset.entry))
+        return [path for path in files if path not in listed]
+
+    def provenance(self) -> Origin:
+        return Origin([self.config, self.study.note], self.users(self.study.response_files()))
+
     def stimuli(self) -> Origin:
         study = self.study
-        files = [*study.dataset.image_files(), *study.response_files()]
+        files = self.users([*study.dataset.image_files(), *study.response_files()])
         settings = {
             "dataset": without(dict(study.dataset.entry), DESCRIPTIVE),
             "names": files,
@@ -42,7 +51,7 @@ class Origins:
 
     def responses(self, subject: str | None, roi: str) -> Origin:
         """Without a subject, the RDMs of all."""
-        files = self.study.response_files(subject, roi)
+        files = self.users(self.study.response_files(subject, roi))
         entry = dict(self.study.dataset.entry)
         dataset = without(entry, BESIDE_THE_MATRIX if subject else DESCRIPTIVE)
         return Origin([dataset, files, self.reader, self.versions], files)
