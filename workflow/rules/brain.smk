@@ -144,3 +144,29 @@ rule overview:
         origin=lambda wildcards: Origin([study.subjects, study.folds, config["seed"], study.note]),
     script:
         "../scripts/overview.py"
+
+
+# Prints what was understood of the data, before any model sees an image.
+rule check:
+    input:
+        data=expand(f"{ROI}/data.tsv", roi=study.rois),
+        groups=GROUPS,
+        notices=[NOTICES, *brain_notices()],
+    output:
+        CHECK,
+    log:
+        f"{LOGS}/check.log",
+    benchmark:
+        f"{LOGS}/check.benchmark.tsv"
+    priority: 3
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=sizing.growing(1000),
+        runtime=sizing.growing(10),
+    params:
+        origin=lambda wildcards: origins.check(),
+    script:
+        "../scripts/check.py"

@@ -11,8 +11,6 @@ if (SOURCE / "striate").is_dir():
         PYTHONPATH=os.pathsep.join(filter(None, [str(SOURCE), os.getenv("PYTHONPATH")]))
     )
 
-from snakemake.utils import update_config
-
 from striate.config import loading
 from striate.datasets.kinds import DEMO_ROOT
 from striate.errors import InputError
@@ -38,8 +36,7 @@ def checked_config(given):
     for path in workflow.configfiles:
         loading.read(Path(path))  # for its checks, which Snakemake lacks
     if not workflow.configfiles and FOLDER_CONFIG.exists():
-        given, overrides = loading.read(FOLDER_CONFIG), given
-        update_config(given, overrides)
+        given = loading.merged([loading.read(FOLDER_CONFIG), given])
     return loading.load(given, workflow.config_settings.config)
 
 
@@ -88,6 +85,7 @@ EXTRACTION = f"{ROI}/scores/{{model}}/{{batch}}.json"
 FIGURES = [name for name in figures(study) if name in OF_A_ROI]
 STUDY_FIGURES = [name for name in figures(study) if name not in OF_A_ROI]
 MEAN_RDM = [f"{ROI}/mean_rdm.h5"] if "rdms" in FIGURES else []
+CHECK = f"{RESULTS}/check.txt"
 REPORT = f"{RESULTS}/report.html"
 SCALE_REPORT = f"{scale.results}/report.html"
 
@@ -96,6 +94,7 @@ TABLES = [
     expand(f"{ROI}/ranking.txt", roi=study.rois),
     [f"{RESULTS}/V1/replication.tsv"] if study.dataset.is_the_papers and "V1" in study.rois else [],
     f"{RESULTS}/provenance.json",
+    CHECK,
 ]
 PICTURES = [
     expand(f"{ROI}/{{figure}}.png", roi=study.rois, figure=FIGURES),
@@ -200,7 +199,7 @@ def print_results():
 
 def print_notes():
     for warning in messages(logs(), "WARNING", STARTED):
-        print(f"Note: {warning}")
+        print(f"Note: {study.reworded(warning)}")
 
 
 def print_errors():

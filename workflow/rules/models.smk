@@ -34,7 +34,7 @@ rule extract:
         stimuli=ancient(STIMULI),
         weights=ancient(PREPARED),
         description=ancient(DESCRIPTION),
-        brain=ancient(all_brain_data()),
+        brain=ancient([*all_brain_data(), CHECK]),
         metrics=ancient(USERS_METRICS),
     output:
         activations=ACTIVATIONS if config["keep_activations"] else temp(ACTIVATIONS),

@@ -134,6 +134,7 @@ $defs:
       year: { type: integer, minimum: 1900, maximum: 2200 }
       family: { enum: [CNN, Transformer, self-supervised, bio-inspired, baseline] }
       note: *text
+      units: *count
       training: *text
       top1: { type: number, minimum: 0, maximum: 100 }
       citation: *text

@@ -14,6 +14,7 @@ with job(snakemake):
         title=study.title(snakemake.wildcards.roi),
         reference=study.reference,
         frontier=study.config["frontier"],
+        unit_name=study.dataset.unit_name,
         summary=folder.table("summary"),
         scores=folder.table("scores"),
         mean_rdm=folder.mean_rdm(),

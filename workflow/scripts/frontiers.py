@@ -3,7 +3,7 @@ import pandas as pd
 from striate.workflow.job import job
 from striate.config.study import Study
 from striate.figures.frontier import frontier
-from striate.figures.style import save
+from striate.figures.style import calling_units, save
 from striate.io import tsv
 
 with job(snakemake):
@@ -11,5 +11,6 @@ with job(snakemake):
     summaries = zip(study.rois, map(tsv.read, snakemake.input.summaries), strict=True)
     summary = pd.concat([table.assign(roi=roi) for roi, table in summaries], ignore_index=True)
     title = study.title(", ".join(study.rois))
-    figure = frontier(summary, reference=config["reference"], title=title, **config["frontier"])
+    with calling_units(study.dataset.unit_name):
+        figure = frontier(summary, reference=study.reference, title=title, **config["frontier"])
     save(figure, snakemake.output)

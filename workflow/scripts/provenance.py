@@ -1,4 +1,4 @@
-from striate.workflow.job import job
+from striate.workflow.job import job, read_notices
 from striate.config.study import Study
 from striate.io import tsv
 from striate.io.files import read_record, write_record
@@ -10,6 +10,6 @@ with job(snakemake):
     # A model's files may have got new comments since its activations were made.
     files = zip(study.models, inputs.extractions, inputs.descriptions, strict=True)
     models = {model: read_record(then) | read_record(now) for model, then, now in files}
-    notices = [text for path in inputs.notices for text in read_record(path)["notices"]]
+    notices = read_notices(inputs.notices)
     record = provenance(study, models, data, read_record(inputs.stimuli)["images"], notices)
     write_record(snakemake.output[0], record)

@@ -17,5 +17,5 @@ with job(snakemake):
     for name in ("scores", "summary", "claims"):
         tsv.write(snakemake.output[name], getattr(findings, name))
     write_record(snakemake.output.settings, study.summary_settings())
-    text = ranking(findings.summary, study.reference)
+    text = study.reworded(ranking(findings.summary, study.reference))
     write_text(snakemake.output.ranking, f"{study.title(snakemake.wildcards.roi)}\n\n{text}\n")

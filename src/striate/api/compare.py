@@ -108,7 +108,7 @@ def compare(
                 data = from_arrays(study, layers, responses, files, groups, missing, check_columns)
             networks, records = tried_models(given, study, data)
         for notice in filter(None, [study.left_out(), *notices]):
-            warnings.warn(notice, stacklevel=2)
+            warnings.warn(study.reworded(notice), stacklevel=2)
         scored = dict(score_each(study, data, networks, records, folder))
 
     ceilings, mean_rdm = noise_ceilings(data.recordings, study.metrics)

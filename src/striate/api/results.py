@@ -130,6 +130,7 @@ class Results(Findings):
             title=title,
             reference=self.study.reference,
             frontier=self.study.config["frontier"],
+            unit_name=self.study.dataset.unit_name,
             summary=rows(self.summary),
             scores=rows(self.scores),
             mean_rdm=self.mean_rdm,
@@ -171,12 +172,12 @@ class Results(Findings):
 
     def __repr__(self) -> str:
         notices = [f"Note: {notice}" for notice in self.notices]
-        table = ranking(self.summary, self.study.reference)
+        table = self.study.reworded(ranking(self.summary, self.study.reference))
         return "\n\n".join([self.study.title(self.roi), *notices, table])
 
     def _repr_html_(self) -> str:
         tables, notes = ranking_cells(self.summary, self.study.reference)
-        title = self.study.title(self.roi)
+        title, notes = self.study.title(self.roi), list(map(self.study.reworded, notes))
         return render("ranking.html", title=title, notices=self.notices, tables=tables, notes=notes)
 
 

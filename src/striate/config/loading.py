@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from striate.project import built_in
 from striate.studies.scale.presets import with_trained_weights
 
 SCHEMA = built_in("workflow/schemas/config.schema.yaml")
+DEFAULT_ROIS = ["V1"]
 DEFAULTS = built_in("config/config.yaml")
 
 
@@ -42,7 +44,7 @@ def load(
     require_distinct("metrics", chosen_metrics(config["metrics"]))
     models = chosen_models(config)
     dataset = dataset or chosen_dataset(config)
-    rois = config["rois"] or dataset.get("rois", ["V1"])
+    rois = config["rois"] or dataset.get("rois", DEFAULT_ROIS)
     require_distinct("rois", rois)
     in_use = {"zoo": models, "datasets": {config["dataset"]: dataset}}
     return config | {"rois": rois, "models": list(models)} | in_use
@@ -127,6 +129,25 @@ def read(path: Path) -> dict[str, Any]:
     if not isinstance(config, dict):
         raise InputError(f"{path} must hold keys with values, such as `dataset: demo`.")
     return config
+
+
+def read_key(text: str) -> dict[str, Any]:
+    """From KEY=VALUE on a command line."""
+    key, equals, value = text.partition("=")
+    with suppress(yaml.YAMLError):
+        if equals:
+            return {key: yaml.load(value, yaml.BaseLoader)}  # as text, as Snakemake has it
+    raise InputError(f"--config cannot read '{text}'. Write it as KEY=VALUE, such as folds=3.")
+
+
+def merged(configs: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
+    """Later ones win, key by key at any depth."""
+    whole: dict[str, Any] = {}
+    for config in configs:
+        for key, value in config.items():
+            are_mappings = isinstance(value, Mapping) and isinstance(whole.get(key), Mapping)
+            whole[key] = merged([whole[key], value]) if are_mappings else value
+    return whole
 
 
 def refuse_repeated_keys(node: yaml.Node | None, path: Path) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from striate.datasets.kinds import dataset_of
 from striate.errors import InputError, first_few
+from striate.io.wording import reworded
 from striate.metrics import METHODS, Metric, chosen_metrics
 from striate.models.recipe import Recipe
 
@@ -45,6 +46,9 @@ class Study:
     def title(self, roi: str) -> str:
         title = f"{self.name} ({self.note}), {roi}" if self.note else f"{self.name}, {roi}"
         return f"{title}, without {first_few(self.failed)} (failed)" if self.failed else title
+
+    def reworded(self, text: str) -> str:
+        return reworded(text, self.dataset.unit_name)
 
     def left_out(self) -> str:
         metrics = [metric for metric in self.asked_metrics if metric not in self.metrics]

@@ -14,6 +14,7 @@ from striate.figures.depth import depth
 from striate.figures.frontier import frontier
 from striate.figures.rdms import rdms
 from striate.figures.series import series
+from striate.figures.style import calling_units
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,12 +22,17 @@ class Drawing:
     title: str
     reference: str | None
     frontier: Mapping[str, int]  # the config's `top` and `window`
+    unit_name: str
     summary: pd.DataFrame
     scores: pd.DataFrame
     mean_rdm: np.ndarray | None = None  # the subjects'
     model_rdms: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     def figure(self, name: str) -> Figure:
+        with calling_units(self.unit_name):
+            return self._draw(name)
+
+    def _draw(self, name: str) -> Figure:
         summary, reference, title = self.summary, self.reference, self.title
         if name == "frontier":
             return frontier(summary, reference=reference, title=title, **self.frontier)

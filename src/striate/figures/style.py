@@ -2,7 +2,9 @@
 
 import math
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -21,6 +23,7 @@ from matplotlib.textpath import text_to_path
 from striate.errors import first_few
 from striate.inference.best_layer import label
 from striate.io.files import atomic
+from striate.io.wording import reworded
 from striate.metrics import NO_RDM, metric_named
 
 TEXT_SIZE = 7
@@ -63,6 +66,19 @@ _SETTINGS = {
 }
 
 
+UNIT_NAME = ContextVar("unit_name", default="voxel")
+
+
+@contextmanager
+def calling_units(name: str) -> Iterator[None]:
+    """Meanwhile, titles of metrics and captions have this word for a voxel."""
+    token = UNIT_NAME.set(name)
+    try:
+        yield
+    finally:
+        UNIT_NAME.reset(token)
+
+
 def styled() -> Any:
     """A context or decorator: the figures' settings, whatever the user's, and only meanwhile."""
     return matplotlib.style.context(["default", _SETTINGS])
@@ -91,7 +107,7 @@ def page(
     width = max(columns * panel_size[0], entry_width + 0.2)
     legend_rows = math.ceil(len(legend) / int((width - 0.1) / entry_width))
     title = _wrap(title, width, TITLE_SIZE, "bold")
-    caption = _wrap(caption, width, TEXT_SIZE, "normal")
+    caption = _wrap(reworded(caption, UNIT_NAME.get()), width, TEXT_SIZE, "normal")
 
     title_height = 0.1 + 0.16 * len(title.splitlines())
     caption_height = 0.12 + 0.125 * len(caption.splitlines())
@@ -149,7 +165,7 @@ def encoded(figure: Figure, kind: str = "png") -> bytes:
 
 
 def metric_title(metric: str) -> str:
-    return metric_named(metric).title
+    return reworded(metric_named(metric).title, UNIT_NAME.get())
 
 
 def score_label(metric: str) -> str:

@@ -13,7 +13,7 @@ TIMEOUT = 30  # seconds without a byte
 
 
 def download(files: Sequence[Mapping[str, Any]], folder: Path) -> None:
-    """Each has a `path` in the folder, a `url` and a `sha256`. Those that are whole already stay."""
+    """Each has a `path` in the folder, a `url` and a `sha256`. Whole ones are kept."""
     import pooch
 
     pooch.get_logger().setLevel(logging.WARNING)

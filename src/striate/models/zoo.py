@@ -17,9 +17,13 @@ ABOUT_THE_WEIGHTS = ("training", "top1", "licence")
 ABOUT_THE_NETWORK = (*ABOUT_THE_WEIGHTS, "citation")
 # The facts that are no longer known to hold once a key is changed.
 OUTDATED_BY = {
-    **dict.fromkeys(["source", "id"], (*ABOUT_THE_NETWORK, "year", "family", "note", "trained_by")),
+    **dict.fromkeys(
+        ["source", "id"], (*ABOUT_THE_NETWORK, "year", "family", "note", "trained_by", "units")
+    ),
     **dict.fromkeys(["weights", "state_key"], (*ABOUT_THE_NETWORK, "year", "trained_by")),
-    **dict.fromkeys(["size", "mean", "std"], ("top1",)),
+    **dict.fromkeys(["mean", "std"], ("top1",)),
+    "size": ("top1", "units"),
+    "layers": ("units",),
 }
 IN_TABLES = ("year", "family", "series", "step", "top1")  # the facts that result tables repeat
 MOST_STEPS = 1000
@@ -61,7 +65,7 @@ def outdated_facts(entry: Entry, changes: Entry) -> list[str]:
     if entry.get("family") == "self-supervised" and (differs("weights") or differs("state_key")):
         facts.append("family")
     if differs("args"):
-        facts += outdated_by_arguments(entry, changes["args"])
+        facts += [*outdated_by_arguments(entry, changes["args"]), "units"]
     return facts
 
 

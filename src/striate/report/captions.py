@@ -63,7 +63,11 @@ def captions(study: Study, roi: str | None = None) -> dict[str, str]:
     texts["filters"] = (
         f"First-stage filters of {', '.join(study.built_in_models('shows_filters'))}."
     )
-    return {name: texts[name] for name in figures(study) if (name in OF_A_ROI) == bool(roi)}
+    return {
+        name: study.reworded(texts[name])
+        for name in figures(study)
+        if (name in OF_A_ROI) == bool(roi)
+    }
 
 
 def parameters(study: Study) -> str:

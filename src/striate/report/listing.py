@@ -1,22 +1,36 @@
-"""The zoo and a model's layers, as text for a terminal."""
+"""The data sets, the zoo and a model's layers, as text for a terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import prod
-from pathlib import Path
+from typing import Any
 
 from striate.config import loading
+from striate.datasets.catalogue import catalogue
+from striate.datasets.kinds import dataset_of
 from striate.errors import about
 from striate.extraction import extractor_for
 from striate.extraction.disk import activation_bytes, readable
 from striate.models import zoo
 from striate.models.recipe import Recipe
-from striate.project import FOLDER_CONFIG
 
 FACTS = ("year", "family", "training", "top1", "citation", "licence", "note")
 
 
-def models(configfile: Path | None) -> str:
-    entries = zoo_of(configfile)
+def datasets() -> str:
+    blocks = []
+    for name, entry in catalogue().items():
+        facts = {
+            "ROI": ", ".join(entry.get("rois", loading.DEFAULT_ROIS)),
+            "cite": entry.get("citation") or dataset_of(entry).credit,
+            "terms": entry.get("terms"),
+        }
+        rows = [[f"  {label}", text] for label, text in facts.items() if text]
+        blocks.append(f"{name}: {entry['description']}\n{aligned(rows)}")
+    return "\n\n".join([*blocks, "To run one: striate run --config dataset=cichy2014"])
+
+
+def models(config: Mapping[str, Any]) -> str:
+    entries = zoo_of(config)
     rows = [["model", *FACTS]]
     for name in entries:
         entry = zoo.completed(zoo.resolve(name, entries))
@@ -24,8 +38,8 @@ def models(configfile: Path | None) -> str:
     return aligned(rows)
 
 
-def layers(name: str, configfile: Path | None, images: int, every: bool) -> str:
-    entry = loading.model_entry(name, zoo_of(configfile))
+def layers(name: str, config: Mapping[str, Any], images: int, every: bool) -> str:
+    entry = loading.model_entry(name, zoo_of(config))
     with about(f"Model '{name}'"):
         entry = next(iter(zoo.expand(name, entry).values()))
         recipe = Recipe.of(zoo.without(entry, ["layers"]) if every else entry)
@@ -44,10 +58,8 @@ def layers(name: str, configfile: Path | None, images: int, every: bool) -> str:
     )
 
 
-def zoo_of(configfile: Path | None) -> dict[str, zoo.Entry]:
-    if configfile is None and not FOLDER_CONFIG.exists():
-        return zoo.entries({})
-    return loading.checked_zoo(loading.with_defaults(loading.read(configfile or FOLDER_CONFIG)))
+def zoo_of(config: Mapping[str, Any]) -> dict[str, zoo.Entry]:
+    return loading.checked_zoo(loading.with_defaults(config))
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:

@@ -59,7 +59,7 @@ def methods(
         *ceilings(study, scored),
         *inference(study, scored, records, overview),
     ]
-    paragraph = " ".join(sentences)
+    paragraph = study.reworded(" ".join(sentences))
     return paragraph, [f"{key}. {text}" for key, text in REFERENCES.items() if key in paragraph]
 
 

@@ -31,7 +31,7 @@ def page(
             "name": roi,
             "claims": [records(rows) for _, rows in found.claims.groupby("claim")],
             "leaderboard": records(ranked(found.summary, study.reference)),
-            "cautions": cautions(found.summary),
+            "cautions": list(map(study.reworded, cautions(found.summary))),
             "figures": embedded(figures[roi], captions(study, roi)),
             "data": records(found.data),
         }
@@ -45,7 +45,7 @@ def page(
         scale_study=scale_study,
         study=study,
         reference=study.reference,
-        titles={name: metric.title for name, metric in study.metrics.items()},
+        titles={name: study.reworded(metric.title) for name, metric in study.metrics.items()},
         rois=rois,
         figures=embedded(figures[None], captions(study)),
         methods=paragraph,

@@ -27,7 +27,7 @@ def provenance(
         "matrices": {roi: x.set_index("subject")["sha256"].to_dict() for roi, x in data.items()},
         "response_files": checksums(study.response_files()),
         "images": images,
-        "notices": list(dict.fromkeys(filter(None, [study.left_out(), *notices]))),
+        "notices": [study.reworded(x) for x in dict.fromkeys([study.left_out(), *notices]) if x],
     }
 
 

@@ -60,6 +60,10 @@ def read_stimuli(path: str | Path) -> dict[str, Path]:
     return {stimulus: Path(image["path"]) for stimulus, image in images.items()}
 
 
+def read_notices(paths: Iterable[str]) -> list[str]:
+    return [notice for path in paths for notice in read_record(path)["notices"]]
+
+
 def read_figures(folder: Path, names: Iterable[str]) -> dict[str, bytes]:
     return {name: (folder / f"{name}.png").read_bytes() for name in names}
 

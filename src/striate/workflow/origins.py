@@ -34,6 +34,13 @@ class Origins:
         listed = set(listed_files(self.study.dataset.entry))
         return [path for path in files if path not in listed]
 
+    def check(self) -> Origin:
+        study = self.study
+        keys = ("rois", "reference", "folds", "seed", "keep_activations")
+        units = [(model, entry.get("units")) for model, entry in self.config["zoo"].items()]
+        settings = [self.config[key] for key in keys]
+        return Origin([settings, units, list(study.asked_metrics), study.labels])
+
     def provenance(self) -> Origin:
         return Origin([self.config, self.study.note], self.users(self.study.response_files()))
 

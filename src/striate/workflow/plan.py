@@ -34,6 +34,11 @@ class Plan(Study):
         return str(Path(self.config["scratch"]).expanduser() / project / self.name)
 
     @property
+    def labels(self) -> list[str]:
+        """What the prose says of the data."""
+        return [self.note, self.dataset.unit_name]
+
+    @property
     def may_use_gpu(self) -> bool:
         device = self.config["device"]
         return bool(shutil.which("nvidia-smi")) if device == "auto" else device != "cpu"
@@ -67,5 +72,6 @@ class Plan(Study):
             "hmax_variants": self.built_in_models("is_hmax"),
             "metrics": list(self.metrics),
             "note": self.note,
+            "unit_name": self.dataset.unit_name,
             "failed": self.failed,
         }

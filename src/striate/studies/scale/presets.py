@@ -143,4 +143,6 @@ def with_trained_weights(entry: dict[str, Any], scale: Mapping[str, Any]) -> dic
     network = setup(scale, "chmax").network
     # Its own test grid, which covers the whole image, stays.
     args = entry.get("args", {}) | {key: x for key, x in network.items() if "grid" not in key}
+    if args != entry.get("args"):
+        entry = {key: value for key, value in entry.items() if key != "units"}
     return entry | {"weights": weights(scale), "args": args, "note": note(scale)}
