@@ -77,9 +77,10 @@ def users_config(files: Sequence[Path], keys: Sequence[str] = ()) -> dict[str, A
 
 
 def check(config: dict[str, Any]) -> None:
+    study = Study(loading.load(config))
     from striate.api.check import check  # slow to import
 
-    print(check(Study(loading.load(config))))
+    print(check(study))
 
 
 def run(arguments: Sequence[str]) -> None:

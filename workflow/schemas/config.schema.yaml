@@ -80,6 +80,13 @@ $defs:
     properties:
       <<: [*any_kind, *downloadable]
       images: *text
+      pixel_range: &pixel_range
+        type: [array, string]
+        items: { type: number }
+        minItems: 2
+        maxItems: 2
+        pattern: ^extremes$
+        description: Give the values of black and white, such as [-1, 1], or the word extremes.
       responses: *text
       subjects: *subjects
       key: *text
@@ -102,6 +109,7 @@ $defs:
     properties:
       <<: [*any_kind, *downloadable]
       images: *text
+      pixel_range: *pixel_range
       rdms: *text
       key: *text
       subjects: *subjects
