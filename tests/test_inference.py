@@ -118,7 +118,7 @@ def test_they_do_so_on_fifteen_real_subjects(roi, real_data, monkeypatch):
 
 
 @pytest.mark.parametrize("metric", METRICS)
-def test_a_layers_merit_does_not_depend_on_the_scored_images(metric):
+def test_a_layers_validation_score_does_not_depend_on_the_scored_images(metric):
     x, responses = study(images=50, units=90)
     brain = brain_of(responses)
     sets = brain.test_folds if METRICS[metric].has_folds else test_sets.test_sets(50, None, 42)
@@ -128,8 +128,13 @@ def test_a_layers_merit_does_not_depend_on_the_scored_images(metric):
     for each in responses.values() if metric == "rsa_centered" else [*responses.values(), x]:
         each[sets[2]] = np.random.default_rng(0).normal(size=each[sets[2]].shape)
     after = result_of(metric, x, responses, equal_units=30).held_out
-    assert after[2].merit == pytest.approx(before[2].merit, abs=1e-4)
-    assert max(abs(a.merit - b.merit) for a, b in zip(after, before, strict=True)) > 0.01
+    assert after[2].validation_score == pytest.approx(before[2].validation_score, abs=1e-4)
+    assert (
+        max(
+            abs(a.validation_score - b.validation_score) for a, b in zip(after, before, strict=True)
+        )
+        > 0.01
+    )
 
 
 @pytest.mark.parametrize("metric", METRICS)

@@ -8,7 +8,7 @@ import pytest
 
 from striate.config import loading as config
 from striate.config.study import Study
-from striate.metrics.ridge.kernel import ALPHAS
+from striate.metrics.ridge.regression import ALPHAS
 from striate.models import loading
 from striate.models.hmax import serre, stages
 from striate.models.preprocessing import Preprocessing

@@ -14,10 +14,10 @@ import striate
 from striate.metrics import METRICS, OF_THE_PAPER, blocks
 from striate.metrics.brain import Brain
 from striate.metrics.comparisons import tau_b
-from striate.metrics.matching import argmax, pairs, sides
-from striate.metrics.ridge import scorer
-from striate.metrics.ridge.kernel import KernelRidge
-from striate.metrics.rsa import rdm
+from striate.metrics.matching import candidates, pairs, partners, screening
+from striate.metrics.ridge import kernels
+from striate.metrics.ridge.solver import KernelRidge
+from striate.metrics.rsa import rdm, scatter
 from striate.metrics.rsa.matrices import Matrix
 
 pytestmark = pytest.mark.filterwarnings("ignore:RSA is missing")
@@ -27,7 +27,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:RSA is missing")
 def small_blocks(monkeypatch):
     """So that small layers span several blocks and tiles."""
     monkeypatch.setitem(blocks.BLOCK, "cpu", 150)
-    monkeypatch.setitem(sides.TILE, "cpu", 1)
+    monkeypatch.setitem(candidates.TILE, "cpu", 1)
 
 
 def study(images=62, units=400, seed=0):
@@ -113,7 +113,7 @@ def test_the_further_metrics_equal_their_literal_versions(kind):
 def test_screening_loses_no_partner_among_near_equals(dtype, spread, monkeypatch):
     if dtype == torch.bfloat16 and not torch.ops.mkldnn._is_mkldnn_bf16_supported():
         pytest.skip("this CPU cannot even emulate bfloat16")
-    for module in (argmax, sides):
+    for module in (screening, candidates):
         monkeypatch.setattr(module, "quickest_dtype", lambda device: dtype)
     x, responses = study()
     x, y = (each[:, :1] + spread * each for each in (x, responses["a"]))
@@ -122,7 +122,7 @@ def test_screening_loses_no_partner_among_near_equals(dtype, spread, monkeypatch
 
 @pytest.mark.parametrize("kind", ["dead", "duplicated", "once_firing", "badly_scaled"])
 def test_the_gpu_kernel_equals_the_literal_protocol(kind, monkeypatch):
-    monkeypatch.setitem(pairs.KERNEL, "cpu", argmax.with_torch)
+    monkeypatch.setitem(pairs.SEARCH, "cpu", partners.choose_partners)
     x, responses = study()
     responses["a"][1:, 0] = 0
     assert_literal(LAYERS[kind](x, np.random.default_rng(1)), responses)
@@ -138,15 +138,14 @@ def test_scores_on_a_gpu(kind):
 def test_work_on_a_block_stays_on_its_device():
     _, responses = study()
     brain = Brain(responses=responses, device=torch.device("cpu"))
-    regression = scorer.Scorer(brain, ["ridge"])
     with FakeTensorMode():
         block = torch.empty(62, 100, device="cuda")
-        side = sides.Side(block, brain.test_folds, ~np.eye(5, dtype=bool))
+        side = candidates.Candidates(block, brain.test_folds, ~np.eye(5, dtype=bool))
         found = pairs.Pairs(side).find(side)
         results = [
-            *rdm.block_scatters(block, 0, [True], torch.float32)[True],
-            *regression.block_kernels(block, 0, torch.float32),
-            found.best_r,
+            *scatter.block_scatters(block, 0, [True], torch.float32)[True],
+            *kernels.block_kernels(block, 0, brain, torch.float32),
+            *found.partners,
             found.choosers,
             *found.sums,
         ]
@@ -194,7 +193,7 @@ def test_copies_of_images_do_not_blur_the_validation_error_of_a_very_wide_layer(
     x, y = literal.standardize(x[group].astype(float)), torch.tensor(responses["a"]).double()
     kernel = 1e4 * torch.tensor(x @ x.T)  # as of four million units
     solver = KernelRidge(kernel, torch.arange(62) < 50, group)
-    errors = [solver.validation_errors(alpha, [y @ y.T]).item() for alpha in (1e-8, 1)]
+    errors = [solver.leave_one_out_errors(alpha, [y @ y.T]).item() for alpha in (1e-8, 1)]
     assert errors[0] == pytest.approx(errors[1], rel=1e-3)
 
 
@@ -247,7 +246,8 @@ def test_rdm_equals_rsatoolbox():
 
     x, _ = study()
     expected = calc_rdm(Dataset(x.astype(float)), "correlation").get_vectors()[0]
-    found = rdm.scatters(x, [False], torch.device("cpu"), torch.float64)[False].rdm().pairs
+    sums = scatter.scatters(x, [False], torch.device("cpu"), torch.float64)[False]
+    found = rdm.correlation_distances(sums).pairs
     np.testing.assert_allclose(found, expected, atol=1e-12)
 
 

@@ -9,7 +9,7 @@ import torch
 from striate.api.paired_rows import Reordered, can_stream
 from striate.errors import InputError, first_few
 from striate.io.tables.columns import refuse_other_measures, role
-from striate.metrics.blocks import Layer
+from striate.metrics.blocks import LayerArray
 
 UNCHECKED = "To score them all the same, pass `check_columns=False`."
 # What the workflow does with such a column of a table.
@@ -57,7 +57,7 @@ def is_rdm(matrix: np.ndarray) -> bool:
     return is_symmetric and bool(np.ptp(matrix.diagonal()) <= rounding < np.ptp(matrix))
 
 
-def as_matrix(name: str, values: Any) -> Layer:
+def as_matrix(name: str, values: Any) -> LayerArray:
     if isinstance(values, torch.Tensor):
         values = values.detach().cpu()
         values = values.float() if values.dtype == torch.bfloat16 else values

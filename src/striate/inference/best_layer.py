@@ -8,6 +8,7 @@ from scipy import stats
 
 from striate.compute.constancy import TOLERANCE
 from striate.errors import InputError, first_few, suggest
+from striate.inference.layer_choice import best_layer
 from striate.metrics import metric_named
 
 ALPHA = 0.05
@@ -56,7 +57,7 @@ def label(row: Any, gap: str = " ") -> str:
 
 
 def stars(p: float) -> str:
-    return "*" * sum(p < level for level in (ALPHA, 0.01, 0.001))
+    return "".join("*" for level in (ALPHA, 0.01, 0.001) if p < level)
 
 
 def _summarize_metric(
@@ -69,7 +70,7 @@ def _summarize_metric(
         if table.empty:
             rows.append({"model": model})
             continue
-        layer = table.mean(axis=1).idxmax()  # of equals, the shallowest
+        layer = table.index[best_layer(table)]
         best[model] = table.loc[layer].to_numpy()
         rows.append(
             {
@@ -118,11 +119,14 @@ def _layers_by_subjects(scores: pd.DataFrame, subjects: list[str]) -> pd.DataFra
 
 
 def _heldout_score(table: np.ndarray) -> float:
-    """The mean of each subject's score in the layer that is best for the other subjects."""
+    """The mean of each subject's score in the layer that is best for the other subjects.
+
+    `table` is layers × subjects.
+    """
     subjects = np.arange(table.shape[1])
     if len(subjects) == 1:
         return np.nan
-    layers = [np.delete(table, subject, axis=1).mean(axis=1).argmax() for subject in subjects]
+    layers = [best_layer(np.delete(table, subject, axis=1)) for subject in subjects]
     return float(table[layers, subjects].mean())
 
 

@@ -9,7 +9,7 @@ from scipy import stats
 
 from striate.compute.constancy import TOLERANCE
 from striate.inference.best_layer import ALPHA
-from striate.inference.bootstrap import bootstrap
+from striate.inference.bootstrap import bootstrap, two_factor_variance
 from striate.inference.evidence import Evidence
 
 VERDICTS = ("below", "tie", "undecided", "above")
@@ -20,24 +20,29 @@ COLUMNS = [
 
 
 class Estimate(NamedTuple):
-    """One of so many `tests`, for which its p-values are corrected by Bonferroni's rule."""
+    """A difference between models, with its standard error.
+
+    It is one of so many `tests`, for which its p-values are corrected by Bonferroni's rule.
+    """
 
     value: float = np.nan
     se: float = np.nan
-    freedom: int = 1
+    degrees_of_freedom: int = 1
     tests: int = 1
 
     def interval(self, *, family_wise: bool = False) -> tuple[float, float]:
         error = ALPHA / self.tests if family_wise else ALPHA
-        radius = self.se * stats.t.isf(error / 2, self.freedom)
+        radius = self.se * stats.t.isf(error / 2, self.degrees_of_freedom)
         return self.value - radius, self.value + radius
 
     def p_difference(self) -> float:
-        return self._corrected(2 * stats.t.sf(abs(self.value) / self.se, self.freedom))
+        return self._corrected(2 * stats.t.sf(abs(self.value) / self.se, self.degrees_of_freedom))
 
     def p_equivalence(self, margin: float) -> float:
         """Two one-sided tests, that it lies above −margin and below +margin."""
-        return self._corrected(stats.t.sf((margin - abs(self.value)) / self.se, self.freedom))
+        return self._corrected(
+            stats.t.sf((margin - abs(self.value)) / self.se, self.degrees_of_freedom)
+        )
 
     def verdict(self, margin: float) -> str:
         if np.isnan(self.value):
@@ -66,12 +71,16 @@ class Comparison:
     def difference(self, these: list[str], those: list[str], tests: int = 1) -> Estimate:
         """The mean of these models less the mean of those."""
         evidence = [self.evidence[model] for model in these + those]
-        for choice in ([x.whole for x in evidence], [x.crossfit for x in evidence]):
-            if len(draws := [each for each in choice if each is not None]) == len(evidence):
-                lead = np.mean(draws[: len(these)], axis=0) - np.mean(draws[len(these) :], axis=0)
-                subjects = bootstrap(np.arange(lead.shape[1]), [self.seed, 1], len(lead) - 1)
-                return two_factor(lead, subjects, evidence[0].clusters)._replace(tests=tests)
-        return Estimate()
+        draws = [each.whole for each in evidence if each.whole is not None]
+        if len(draws) < len(evidence):  # only draws of one kind are paired
+            draws = [each.crossfit for each in evidence if each.crossfit is not None]
+        if len(draws) < len(evidence):
+            return Estimate()
+        lead = np.mean(draws[: len(these)], axis=0) - np.mean(draws[len(these) :], axis=0)
+        subjects = bootstrap(np.arange(lead.shape[1]), [self.seed, 1], len(lead) - 1)
+        variance, degrees_of_freedom = two_factor_variance(lead, subjects, evidence[0].clusters)
+        se = max(variance**0.5, TOLERANCE)  # or rounding alone could tell two copies apart
+        return Estimate(float(lead[0].mean()), se, degrees_of_freedom, tests)
 
     def table(self, reference: str, rivals: list[str]) -> pd.DataFrame:
         rows, margin = {}, self.margin(reference)
@@ -82,25 +91,3 @@ class Comparison:
                 *(lead.p_difference(), margin, lead.p_equivalence(margin), lead.verdict(margin)),
             ]
         return pd.DataFrame.from_dict(rows, orient="index", columns=COLUMNS)
-
-
-def two_factor(draws: np.ndarray, subjects: np.ndarray, images: int) -> Estimate:
-    """The corrected two-factor bootstrap of Schütt et al. (2023), as rsatoolbox computes it.
-
-    `draws` has each subject's score, then the same for each sample of the images. `subjects` has,
-    row for row, how often each subject is drawn.
-    """
-    count, weights = draws.shape[1], subjects[1:] / draws.shape[1]
-    by_both, by_subjects, by_images = (
-        means.var(ddof=1)
-        for means in ((weights * draws[1:]).sum(axis=1), weights @ draws[0], draws[1:].mean(axis=1))
-    )
-    m = images / (images - 1)
-    variance, freedom = m * by_images, images - 1
-    if count > 1:
-        # Drawing both at once counts the noise of a subject on an image three times.
-        n, noise = count / (count - 1), by_both - by_subjects - by_images
-        variance = max(n * by_subjects + variance - n * m * noise, n * by_subjects, variance)
-        variance, freedom = min(variance, by_both), min(count - 1, freedom)
-    # Or rounding alone could tell two copies of a model apart.
-    return Estimate(float(draws[0].mean()), max(float(variance) ** 0.5, TOLERANCE), freedom)

@@ -9,13 +9,13 @@ from torch import Tensor
 
 from striate.compute.devices import parallel_map
 
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 BLOCK = {"cpu": 2048, "cuda": 16384}
 # Each thread holds a block on the GPU, so its memory would otherwise grow with the cores.
 MOST_THREADS = {"cuda": 2}
 
 
-class Layer(Protocol):
+class LayerArray(Protocol):
     """Images × units: an array or an HDF5 dataset."""
 
     @property
@@ -31,13 +31,13 @@ class NotFinite(ValueError):
 
 
 def map_blocks(
-    function: Callable[[Tensor, int], Result], layer: Layer, device: torch.device
-) -> Iterator[Result]:
+    function: Callable[[Tensor, int], Output], layer: LayerArray, device: torch.device
+) -> Iterator[Output]:
     """`function` of each block (images × some units) and its first unit's index, in order."""
     width = BLOCK[device.type]
     blocks = [np.s_[:, start : start + width] for start in range(0, layer.shape[1], width)]
 
-    def visit(block: tuple[slice, slice]) -> Result:
+    def visit(block: tuple[slice, slice]) -> Output:
         values = layer[block]
         # Only float32 is sure to fit float32: a large offset may hide the signal of the rest.
         dtype = np.float32 if values.dtype == np.float32 else np.float64

@@ -38,8 +38,9 @@ def noise_ceilings(recordings: Recordings, metrics: Mapping[str, Metric]) -> Cei
         squares = [rdm.square[some, some] for rdm in subjects.values()]
         images = len(recordings.stimuli[some])
         mean_rdm = np.mean(squares, axis=0) if squares else np.full((images, images), np.nan)
-    if any(metric.ceiling_from_repeats for metric in metrics.values()):
-        tables.append(of_voxels({name: ceiling(x) for name, x in recordings.responses.items()}))
+    if from_repeats := [name for name, metric in metrics.items() if metric.ceiling_from_repeats]:
+        reliable = {subject: ceiling(own) for subject, own in recordings.responses.items()}
+        tables += [of_voxels(reliable, name) for name in from_repeats]
     filled = [table for table in tables if len(table)] or [pd.DataFrame(columns=COLUMNS)]
     return Ceilings(pd.concat(filled, ignore_index=True), mean_rdm)
 
@@ -68,14 +69,14 @@ def of_rdms(subjects: Mapping[str, Matrix], metrics: Mapping[str, Metric]) -> pd
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
-def of_voxels(subjects: Mapping[str, Ceiling | None]) -> pd.DataFrame:
-    """Ridge's, if every subject has one. It is 0 where the repeats are not shown to agree."""
+def of_voxels(subjects: Mapping[str, Ceiling | None], metric: str = "ridge") -> pd.DataFrame:
+    """From the repeats, if every subject has some. It is 0 where they are not shown to agree."""
     rows = []
     for subject, found in subjects.items():
         if found is None:
             return pd.DataFrame(columns=COLUMNS)
         r = found.r if found.p <= CEILING_ALPHA else 0.0
-        rows.append(("ridge", subject, r, r, found.p))
+        rows.append((metric, subject, r, r, found.p))
     return pd.DataFrame(rows, columns=COLUMNS)
 
 

@@ -10,9 +10,9 @@ from striate.compute.devices import full_precision
 from striate.datasets.stimuli import LEAST_IMAGES
 from striate.errors import InputError, about, first_few
 from striate.metrics import NO_RDM, Metric, MetricEntry, chosen_metrics
-from striate.metrics.blocks import Layer, NotFinite
+from striate.metrics.blocks import LayerArray, NotFinite
 from striate.metrics.brain import Brain
-from striate.metrics.result import Result
+from striate.metrics.layer_scores import LayerScores
 from striate.progress import progress
 
 
@@ -34,14 +34,14 @@ class Scoring:
 
     def each_layer(
         self,
-        layers: Mapping[str, Layer],
+        layers: Mapping[str, LayerArray],
         model: str = "The model",
         stimuli: Sequence[str] | None = None,
-    ) -> Iterator[tuple[str, dict[str, Result]]]:
-        """Each layer's name, and its result under each metric. Errors name the `model`."""
+    ) -> Iterator[tuple[str, dict[str, LayerScores]]]:
+        """Each layer's name, and its scores under each metric. Errors name the `model`."""
         with progress("Scoring", sum(x.shape[1] for x in layers.values()), "units") as bar:
             for name, layer in layers.items():
-                results: dict[str, Result] = {}
+                results: dict[str, LayerScores] = {}
                 try:
                     with full_precision(), about(f"{model}, layer '{name}'"):
                         for score in self.scorers:
@@ -55,7 +55,7 @@ class Scoring:
                 yield name, {metric: results[metric] for metric in self.metrics}
                 bar.update(layer.shape[1])
 
-    def table(self, layers: Iterable[tuple[str, Mapping[str, Result]]]) -> pd.DataFrame:
+    def table(self, layers: Iterable[tuple[str, Mapping[str, LayerScores]]]) -> pd.DataFrame:
         """From `each_layer`: a row for each layer, subject and metric."""
         table = pd.DataFrame(
             {"layer": layer, "subject": subject, "metric": metric}

@@ -1,4 +1,4 @@
-"""Seeded samples of images and subjects. All models get the same, so their scores are paired."""
+"""The sets of test images of the metrics without folds. All models get the same, seeded ones."""
 
 import math
 from collections.abc import Iterator, Sequence

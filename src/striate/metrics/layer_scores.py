@@ -1,4 +1,4 @@
-"""What a metric finds for one layer."""
+"""What a metric finds for one layer: its scores, and what their intervals are made from."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -14,25 +14,23 @@ Rescore = Callable[[np.ndarray], np.ndarray]
 class HeldOut(NamedTuple):
     """The layer on one set of test images."""
 
-    merit: float  # how good it looks without them; NaN if there is no telling
-    rescore: Rescore
+    validation_score: float  # how good the layer is without them; NaN if there is no telling
+    rescore: Rescore  # its score on them
     # Each subject's score by this set, such that the sets average to the layer's score. Given
     # where `rescore` is on another scale.
     pseudo_value: Callable[[], np.ndarray] | None = None
 
 
 @dataclass(frozen=True)
-class Result:
+class LayerScores:
     """`held_out` and `whole` cover only the subjects that have a score."""
 
     scores: np.ndarray  # for each subject; NaN where there is no RDM to compare
-    held_out: Sequence[HeldOut] = ()
+    held_out: Sequence[HeldOut] = ()  # for each set of test images, if there are intervals
     whole: Rescore | None = None  # on all images at once, if the metric has no folds
     details: dict[str, np.ndarray] = field(default_factory=dict)  # each for each subject
-    voxels: dict[str, np.ndarray] = field(
-        default_factory=dict
-    )  # for each subject, each voxel's score
-    rdm: np.ndarray | None = None
+    voxels: dict[str, np.ndarray] = field(default_factory=dict)  # each subject's voxels' scores
+    rdm: np.ndarray | None = None  # the layer's, for a figure: images × images
 
     @property
     def known(self) -> np.ndarray:
@@ -48,5 +46,8 @@ def with_missing(scores: ArrayLike, present: Sequence[bool]) -> np.ndarray:
 
 
 def to_first_order(scores: np.ndarray, influence: np.ndarray, images: np.ndarray) -> Rescore:
-    """`influence` (these images × subjects) is each score's derivative by an image's weight."""
+    """Each subject's score, as a linear function of how often these `images` are drawn.
+
+    An image's influence is the score's derivative by that image's weight: images × subjects.
+    """
     return lambda counts: scores + (counts[:, images] - 1) @ influence

@@ -1,7 +1,10 @@
 """Ridge regression with an intercept, solved in the space of the images.
 
-One eigendecomposition of the kernel serves every α and every subject.
+With the kernel K = Z Zᵀ of the centred units Z, the prediction for test images is
+K_test (K + αI)⁻¹ Y. One eigendecomposition of K serves every α and every subject.
 """
+
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -9,7 +12,6 @@ from torch import Tensor
 
 from striate.compute.products import WELL_CONDITIONED, lower_gram, mirror
 
-ALPHAS = np.logspace(-8, 8, 17)
 # Below this share of the least eigenvalue, every α gives the same fit, so one stands for all.
 NEGLIGIBLE = 1e-5
 
@@ -17,7 +19,7 @@ NEGLIGIBLE = 1e-5
 class KernelRidge:
     """From a kernel (images × images), a mask of the training images, and each image's cluster.
 
-    A cluster is a group of images, or a single one. Validation leaves out one cluster at a time.
+    A cluster is a group of images, or a single one. Leave-one-out leaves out one cluster at a time.
     """
 
     def __init__(self, kernel: Tensor, training: Tensor, cluster: np.ndarray) -> None:
@@ -37,26 +39,27 @@ class KernelRidge:
         self.values = values * signal
         self.test_coordinates = kernel[~training][:, training] @ self.vectors * signal
 
-    def best_alphas(self, grams: list[Tensor]) -> list[float]:
-        """For each subject whose Y Yᵀ is in `grams`, the α with the least validation error."""
-        negligible = (NEGLIGIBLE * self.values[0].item() > ALPHAS).sum()
-        alphas = [ALPHAS[0], *ALPHAS[max(negligible, 1) :]]
-        errors = torch.stack([self.validation_errors(alpha, grams) for alpha in alphas])
-        return [alphas[choice] for choice in errors.argmin(dim=0)]
+    def distinct(self, alphas: np.ndarray) -> list[float]:
+        """Of these, in rising order, the ones that give different fits."""
+        negligible = (NEGLIGIBLE * self.values[0].item() > alphas).sum()
+        return [alphas[0], *alphas[max(negligible, 1) :]]
 
-    def validation_errors(self, alpha: float, grams: list[Tensor]) -> Tensor:
-        """Each subject's squared error, summed over voxels."""
+    def leave_one_out_errors(self, alpha: float, grams: Sequence[Tensor]) -> Tensor:
+        """Each subject's squared error, summed over voxels, from its Y Yᵀ: images × images.
+
+        The residuals are R Y, and their squares sum to Σ (Rᵀ R) ∘ (Y Yᵀ), whatever the voxels.
+        """
         # Solving for a group magnifies rounding by up to its size.
         is_safe = self.conditioning >= WELL_CONDITIONED * self.sizes.max()
         dtype = torch.float32 if is_safe else torch.float64
         # Both sides of the product are symmetric, so one triangle gives half the sum.
-        lower = lower_gram(self.to_residuals(alpha, dtype).T).tril_()
+        lower = lower_gram(self.residual_maker(alpha, dtype).T).tril_()
         lower.diagonal().div_(2)
         rows = self.training.nonzero()
         weights = torch.zeros_like(grams[0]).index_put_((rows, rows.T), lower.double()).flatten()
         return torch.stack([2 * (gram.flatten() @ weights) for gram in grams])
 
-    def to_residuals(self, alpha: float, dtype: torch.dtype) -> Tensor:
+    def residual_maker(self, alpha: float, dtype: torch.dtype) -> Tensor:
         """From the training responses to their residuals when their own cluster is left out.
 
         With G = (K + αI)⁻¹, those of cluster c are (G_cc)⁻¹ (G Y)_c: for one image, (G Y)ᵢ / Gᵢᵢ.
@@ -70,18 +73,19 @@ class KernelRidge:
             residuals[rows] = torch.linalg.solve(own, residuals[rows])
         return residuals
 
-    def to_guesses(self, alpha: float) -> Tensor:
+    def leave_one_out_hat(self, alpha: float) -> Tensor:
         """From the training responses to each one's prediction from the other clusters'.
 
-        Their mean is left out. It falls as the cluster's own rises, which says nothing of a layer.
+        The others' mean is left out. It falls as the cluster's own rises, which says nothing of a
+        layer. Like `residual_maker`, this is training images × training images.
         """
         to_mean = torch.as_tensor(1 / (len(self.cluster) - self.sizes[:, None]))
-        guesses = self.to_residuals(alpha, torch.float64).neg_().sub_(to_mean)
+        hat = self.residual_maker(alpha, torch.float64).neg_().sub_(to_mean)
         own = torch.as_tensor(self.cluster[:, None] == self.cluster)
-        return guesses.masked_fill_(own, 0).float().contiguous()
+        return hat.masked_fill_(own, 0).float().contiguous()
 
     def hat(self, alpha: float) -> Tensor:
-        """From all images' responses to the test images' predictions, less the training mean."""
+        """Test images × images: from the responses to the predictions, less the training mean."""
         hat = self.vectors.new_zeros(len(self.test_coordinates), len(self.training))
         hat[:, self.training] = self.test_coordinates / (self.values + alpha) @ self.vectors.T
         return hat

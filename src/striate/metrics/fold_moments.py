@@ -11,7 +11,7 @@ from striate.compute.constancy import is_constant
 FARTHEST = 1e3  # lengths from its shift, beyond which float32 cannot tell a column's values apart
 
 
-class Folded:
+class FoldMoments:
     """Units or voxels (images × columns), with the images sorted by test fold.
 
     Each round trains on the folds that its row of `training` (rounds × folds) marks; by default
@@ -20,7 +20,8 @@ class Folded:
 
     A unit may fire for one image and be nearly constant otherwise. For the fold that tests that
     image, "all images minus the test fold" would leave only rounding noise. So shares are only
-    ever added, and `values` are shifted to a level that one wild fold cannot move.
+    ever added, and `values` are shifted to a level that one wild fold cannot move. A share is one
+    fold's rows. `values` is images × columns; `mean` and `scale` are rounds × columns.
     """
 
     def __init__(

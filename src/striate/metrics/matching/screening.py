@@ -1,59 +1,24 @@
-"""Matching's innermost step: the best partners between a block of units and a subject's voxels.
+"""The partners that `choose_partners` defines, found quickly on a CPU.
 
-A round's training cross-product is the sum of its folds' shares. So the shares, each computed
-once, serve every round and both directions.
-
-A kernel fills `voxel_of_unit` (rounds × units). Where a unit does better than `best_r`, it updates
-that and `unit_of_voxel` (both rounds × voxels).
+All pairs are screened in the CPU's quickest format, whose error is bounded. The few that could be
+the best are then settled in float32. Nothing here changes which partner wins.
 """
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from striate.compute.compiling import compiled
-from striate.compute.products import inner_products, quickest_dtype
-from striate.metrics.matching.sides import Side
+from striate.compute.products import quickest_dtype
+from striate.metrics.matching.candidates import Candidates
+from striate.metrics.matching.partners import NO_CANDIDATE, TIE, Partners, fold_products
 
-TIE = 1e-5  # candidates this close to the best r tie, and the first wins
-NO_CANDIDATE = -2.0  # below any correlation
 STEPS = 2**28  # the maximum is taken in fixed point, since only that of integers vectorises
 MOST_SETTLED = 0.05  # of a tile's pairs. With more in doubt, bfloat16 costs more than it saves.
 BITS = {torch.bfloat16: torch.uint16, torch.float32: torch.uint32}  # numba has no bfloat16
 
 
-def shares(units: Side, voxels: Side, first: int, dtype: torch.dtype) -> list[Tensor]:
-    """For each fold, the cross-products over its own images: a tile of units × voxels."""
-    sides = zip(units.shares(dtype), voxels.shares(dtype, voxels.tile), strict=True)
-    return [inner_products(x[first : first + voxels.tile], y) for x, y in sides]
-
-
-def with_torch(
-    units: Side, voxels: Side, voxel_of_unit: Tensor, unit_of_voxel: Tensor, best_r: Tensor
-) -> None:
-    for first in range(0, len(units), voxels.tile):
-        tile = slice(first, first + voxels.tile)
-        products = shares(units, voxels, first, torch.float32)
-        for k, folds in enumerate(units.training):
-            unit_scale, voxel_scale = units.scale[k, tile, None], voxels.scale[k]
-            r = torch.outer(-units.total[k, tile], voxels.mean[k])
-            for fold in np.flatnonzero(folds):
-                r += products[fold]
-            r.mul_(unit_scale).mul_(voxel_scale)
-            r.masked_fill_(unit_scale == 0, NO_CANDIDATE)
-            r.masked_fill_(voxel_scale == 0, NO_CANDIDATE)
-            voxel_of_unit[k, tile] = (r >= r.amax(dim=1, keepdim=True) - TIE).byte().argmax(dim=1)
-            winner = (r >= r.amax(dim=0) - TIE).byte().argmax(dim=0)
-            winning_r = r.gather(0, winner[None])[0]
-            better = winning_r > best_r[k] + TIE
-            unit_of_voxel[k] = torch.where(better, winner + first, unit_of_voxel[k])
-            best_r[k] = torch.where(better, winning_r, best_r[k])
-
-
-def with_numba(
-    units: Side, voxels: Side, voxel_of_unit: Tensor, unit_of_voxel: Tensor, best_r: Tensor
-) -> None:
-    """Screens all pairs in the CPU's quickest format, and settles the few in doubt in float32."""
+def screen_partners(units: Candidates, voxels: Candidates, partners: Partners) -> None:
+    voxel_of_unit, unit_of_voxel, best_r = partners
     of_units = (units.rows, units.total, units.scale, voxel_of_unit)
     of_voxels = (voxels.rows, voxels.mean, voxels.scale, unit_of_voxel, best_r)
     arrays = [units.training.astype(np.float32), units.images]
@@ -61,13 +26,14 @@ def with_numba(
     dtype = quickest_dtype(best_r.device)
     slack = error_bound(units, voxels, dtype)
     for first in range(0, len(units), voxels.tile):
-        tile = tuple(x.view(BITS[dtype]).numpy() for x in shares(units, voxels, first, dtype))
+        products = fold_products(units, voxels, first, dtype)
+        tile = tuple(share.view(BITS[dtype]).numpy() for share in products)
         settled = _scan(tile, first, slack, *arrays)
         if settled > MOST_SETTLED * voxels.tile * best_r.numel():
             dtype, slack = torch.float32, error_bound(units, voxels, torch.float32)
 
 
-def error_bound(units: Side, voxels: Side, dtype: torch.dtype) -> np.ndarray:
+def error_bound(units: Candidates, voxels: Candidates, dtype: torch.dtype) -> np.ndarray:
     """How far a unit's r with any voxel can be off if the shares are in `dtype`: rounds × units.
 
     By Cauchy and Schwarz, each factor's rounding adds its length times the other factor's. The
@@ -98,7 +64,10 @@ def _scan(
     unit_of_voxel: np.ndarray,
     best_r: np.ndarray,
 ) -> int:
-    # The loops over a row of voxels have no branches, so they vectorise.
+    """Fills in the partners of a tile of units, and returns how many pairs it had to settle.
+
+    The loops over a row of voxels have no branches, so they vectorise.
+    """
     count, settled, tie = len(voxel_rows), 0, np.float32(TIE)
     bits, r = np.empty((len(tile), count), np.uint32), np.empty(count, np.float32)
     words, doubtful = np.zeros(count // 8 + 1, np.uint64), np.empty((2, count + 8), np.uint32)

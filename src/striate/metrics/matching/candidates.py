@@ -9,23 +9,27 @@ import torch
 from torch import Tensor
 
 from striate.compute.products import packed, quickest_dtype
-from striate.metrics.moments import Folded
+from striate.metrics.fold_moments import FoldMoments
 
 TILE = {"cpu": 2**19, "cuda": 2**25}  # unit-voxel pairs at a time
 
 
-class Side:
-    """Units or voxels, each as a row. `training` marks each round's folds: rounds × folds."""
+class Candidates:
+    """Units or voxels, from images × columns. `training` marks each round's folds: rounds × folds.
+
+    `rows` is columns × images, sorted by fold. `tests` has, for each fold, columns × its images,
+    with mean 0 and length 1. `scale` is 1 over the centred length, or 0 for a constant row.
+    """
 
     def __init__(self, columns: Tensor, folds: Sequence[np.ndarray], training: np.ndarray) -> None:
-        folded = Folded(columns, folds, training=training)
-        self.sizes, self.training = folded.sizes, training
-        self.rows = folded.values.T.contiguous()
-        self.tests = [folded.test(fold).T.contiguous() for fold in range(len(folds))]
+        moments = FoldMoments(columns, folds, training=training)
+        self.sizes, self.training = moments.sizes, training
+        self.rows = moments.values.T.contiguous()
+        self.tests = [moments.test(fold).T.contiguous() for fold in range(len(folds))]
         self.tile = max(TILE[columns.device.type] // len(self.rows), 64)  # of the other side's rows
         self.images = np.repeat(training, self.sizes, axis=1).astype(np.float32)  # rounds × images
         # Each of the rest is rounds × rows, and about the training images.
-        self.mean, self.scale = folded.mean, folded.scale
+        self.mean, self.scale = moments.mean, moments.scale
         self.total = self.mean * self.mean.new_tensor(training @ self.sizes).unsqueeze(1)
         # A row's length, and how far rounding moves it, in lengths of the centred row.
         self.length = (1 + (self.total * self.scale) * (self.mean * self.scale)).sqrt()
@@ -37,10 +41,10 @@ class Side:
         return len(self.rows)
 
     def in_rounds(self, rounds: slice) -> Self:
-        side = copy(self)
+        part = copy(self)
         for name in ("training", "images", "mean", "scale", "total", "length", "rounding"):
-            setattr(side, name, getattr(self, name)[rounds])
-        return side
+            setattr(part, name, getattr(self, name)[rounds])
+        return part
 
     def shares(self, dtype: torch.dtype, tile: int = 0) -> list[Tensor]:
         """Each fold's part of the rows; with a `tile`, packed to meet so many of the other side."""
@@ -48,3 +52,8 @@ class Side:
             parts = [part.to(dtype).contiguous() for part in self.rows.split(self.sizes, dim=1)]
             self._shares[dtype, tile] = [packed(part, tile) if tile else part for part in parts]
         return self._shares[dtype, tile]
+
+
+def padded(voxels: np.ndarray) -> np.ndarray:
+    """With constant voxels, which are never matched, to fill the CPU's last vectors."""
+    return np.pad(voxels, ((0, 0), (0, -voxels.shape[1] % 64)))
