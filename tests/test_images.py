@@ -1,10 +1,17 @@
+from pathlib import Path
+
+import h5py
 import numpy as np
 import pytest
+import scipy.io
 from PIL import Image
 
+from striate.datasets.kinds import Folder
+from striate.datasets.stimuli import stimulus_images
 from striate.errors import InputError
 from striate.io.image_paths import image_files
-from striate.io.images import list_images, read_image
+from striate.io.images import image_ids, list_images, read_image
+from striate.io.stimulus_ids import natural_rows, pair
 
 RGB = np.random.default_rng(0).integers(256, size=(4, 6, 3), dtype=np.uint8)
 GREY = RGB[..., 0]
@@ -93,3 +100,87 @@ def test_a_missing_folder_an_empty_one_and_twins_are_refused(tmp_path):
         (tmp_path / name).touch()
     with pytest.raises(InputError, match=r"a\.jpg and .*a\.png have the same stimulus id"):
         list_images(tmp_path)
+
+
+def touch(folder, *names):
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).touch()
+    return [folder / name for name in names]
+
+
+def test_subfolders_count_only_where_the_folder_holds_no_images(tmp_path):
+    zebra, axe = touch(tmp_path, "animals/wild/zebra.png", "tools/axe.jpg")
+    touch(tmp_path, "README.txt", ".thumbnails/axe.png", "__MACOSX/tools/._axe.jpg")
+    (tmp_path / "tools/back").symlink_to(tmp_path)
+    entry = Folder({"images": str(tmp_path)})
+    assert list(list_images(tmp_path).items()) == [("axe", axe), ("zebra", zebra)]
+    assert entry.image_files() == [zebra, axe]
+    own = touch(tmp_path, "cat.png")
+    assert list(list_images(tmp_path).values()) == entry.image_files() == own
+
+
+def test_a_path_tells_equal_names_apart(tmp_path):
+    ids = ["cat/2", "cat/10", "cat-big/2", "set2/1", "set10/1", "set10/only"]
+    paths = touch(tmp_path, *(f"{each}.png" for each in ids))
+    assert list(list_images(tmp_path).items()) == list(zip(ids, paths, strict=True))
+    assert image_ids([*paths[::-1], paths[0]]) == [*ids[::-1], ids[0]]
+    for texts in ids, [path.as_posix() for path in paths]:
+        assert natural_rows(texts[::-1]) == [5, 4, 3, 2, 1, 0]
+        assert pair(texts, ids, "t") == ids
+    assert pair(["C:\\stim\\CAT\\2.PNG", "only", "10"], ids, "t") == [
+        "cat/2",
+        "set10/only",
+        "cat/10",
+    ]
+    with pytest.raises(InputError, match=r"'2' \(cat-big/2 or cat/2\).*folder"):
+        pair(["2"], ids, "t")
+    with pytest.raises(InputError, match="without an image: 'dog/10'"):
+        pair(["dog/10"], ids, "t")
+
+
+def test_folders_do_not_change_the_order_of_names_that_differ():
+    assert natural_rows(["animals/zebra.png", "tools/axe.png"]) == [1, 0]
+
+
+def test_the_fullest_path_wins():
+    known = ["cats/1", "test/cats/1", "train/cats/1"]
+    assert pair(["stimuli/test/cats/1.png", "cats/1.png"], known, "t") == [known[1], known[0]]
+    with pytest.raises(InputError, match="several images"):
+        pair(["cats/1.png"], known[1:], "t")
+
+
+STACK = np.random.default_rng(1).integers(256, size=(12, 8, 8), dtype=np.uint8)
+
+
+def test_an_array_of_images_is_read_from_any_format(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.save("a.npy", STACK / 255)
+    np.savez("a.npz", stimuli=STACK, responses=np.zeros(3))
+    matlab = np.moveaxis(STACK, 0, -1)
+    colour = np.stack([matlab] * 3, axis=2)
+    scipy.io.savemat("a.mat", {"first": STACK, "last": matlab, "set": {"rgb": colour}})
+    with h5py.File("a.h5", "w") as file:
+        file["set/images"] = STACK
+    for images in "a.npy", "a.npz:stimuli", "a.mat:first", "a.mat:last", "a.mat:set.rgb", "a.h5":
+        found = stimulus_images(images)
+        assert list(found) == [f"{row:02}" for row in range(1, 13)]
+        np.testing.assert_array_equal([read_image(x).convert("L") for x in found.values()], STACK)
+        assert Folder({"images": images}).image_files() == [Path(images.partition(":")[0])]
+    with pytest.raises(InputError, match=r"stimuli, responses.*`images: a\.npz:stimuli`"):
+        stimulus_images("a.npz")
+    with pytest.raises(InputError, match=r"`images: a\.npz:responses`.*shape \(3,\)"):
+        stimulus_images("a.npz:responses")
+
+
+def test_an_array_is_unpacked_once_and_anew_when_it_changes(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.save("a.npy", STACK)
+    first = stimulus_images("a.npy")["01"]
+    written = first.stat().st_ino
+    assert stimulus_images("a.npy")["01"].stat().st_ino == written
+    first.unlink()
+    assert stimulus_images("a.npy")["01"].is_file()
+    np.save("a.npy", STACK[::-1])
+    np.testing.assert_array_equal(Image.open(stimulus_images("a.npy")["01"]), STACK[-1])
+    assert len(list(Path("resources/images").iterdir())) == 2

@@ -1,12 +1,17 @@
+import re
 from pathlib import Path
+from unittest.mock import Mock
 
 import h5py
 import numpy as np
+import pandas as pd
+import pymatreader
 import pytest
 import scipy.io
 from PIL import Image
 from rsatoolbox.data import Dataset
 from rsatoolbox.rdm import RDMs, calc_rdm
+from rsatoolbox.rdm.combine import from_partials
 from scipy.spatial.distance import pdist, squareform
 
 from striate.datasets.rdms.reader import RdmReader
@@ -293,6 +298,7 @@ def test_a_faulty_rdm_is_refused(array, keys, cause):
 
 
 def test_several_rois_need_rdms_of_their_own():
+    np.save("rdms.npy", ONE)
     with pytest.raises(InputError, match=r"Put \{roi\}"):
         RdmReader(images="images", rdms="rdms.npy").stimuli(["V1", "V2"])
 
@@ -313,3 +319,186 @@ def test_algonauts_equals_the_raw_file(real_data):
     with h5py.File(root / "target_fmri.mat") as file:
         expected = file["EVC_RDMs"][:].T
     np.testing.assert_allclose(list(data.rdms("EVC", stimuli).values()), expected, atol=1e-6)
+
+
+def labelled(names=SHUFFLED):
+    return pd.DataFrame(in_order(names), names, names)
+
+
+TABLE = labelled()
+BELOW, ABOVE = np.tri(6, k=-1, dtype=bool), ~np.tri(6, dtype=bool)
+TABLES = {
+    "pandas": TABLE.to_csv(),
+    "a name in the corner": TABLE.to_csv(index_label="RDM"),
+    "file names": TABLE.add_suffix(".png").add_prefix("stim/", axis=0).to_csv(),
+    "german excel": TABLE.to_csv(sep=";", decimal=","),
+    "titles": "V1, subject 1\n\n" + TABLE.to_csv(),
+    "starts at B2": ",,,,,,,\n" + "".join(f",{line}\n" for line in TABLE.to_csv().splitlines()),
+    "R write.table": TABLE.to_csv(sep=" ", index_label=False, quoting=2),
+    "R without row names": TABLE.set_axis(range(1, 7)).to_csv(sep=" ", index_label=False),
+    "R without a header": TABLE.set_axis([f"V{k}" for k in range(1, 7)], axis=1).to_csv(),
+    "only a header": TABLE.to_csv(index=False),
+    "only row names": TABLE.to_csv(header=False),
+    "row numbers": TABLE.reset_index(drop=True).to_csv(),
+    "columns in another order": TABLE[STIMULI].to_csv(),
+    "lower triangle": TABLE.where(~ABOVE).to_csv(),
+    "upper triangle, zeros below": TABLE.where(ABOVE, 0).to_csv(),
+    "dashes": TABLE.where(BELOW).to_csv(na_rep="-"),
+    "short lines": re.sub(",+\n", "\n", TABLE.where(BELOW).to_csv()),
+    "short lines, no header": re.sub(",+\n", "\n", TABLE.where(BELOW).to_csv(header=False)),
+    "upper triangle under a header": TABLE.where(ABOVE).to_csv(index=False),
+    "lower triangle, cut": TABLE.where(BELOW, 0).iloc[1:, :-1].to_csv(),
+    "upper triangle, cut": TABLE.where(ABOVE, 0).iloc[:-1, 1:].to_csv(),
+    "each pair once, pivoted": TABLE.where(ABOVE).loc[STIMULI, STIMULI].to_csv(),
+}
+
+
+@pytest.mark.parametrize("form", TABLES)
+def test_a_labelled_table_gives_the_same_rdm(form):
+    Path("a.csv").write_text(TABLES[form])
+    np.testing.assert_array_equal(read_file("a.csv")["sub-01"], ONE)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (TABLE.to_csv().replace("im3", "im4"), "without an image: 'im4'"),
+        (TABLE.to_csv().replace("im", "cond"), "labels its rows cond11"),
+        (TABLE.to_csv().replace("im", "7"), "labels its rows 711"),
+        (TABLE.to_csv().replace("im3", "im2"), "repeats im2"),
+        (TABLE.to_csv().replace(".", ","), "semicolons"),
+        (TABLE.where(BELOW).iloc[1:, :-1].to_csv(header=False), "no whole RDM"),
+        (TABLE.stack().to_csv(), "a square table"),
+        ((1 - TABLE).to_csv(), "`measure: similarity`"),
+        (pd.DataFrame(ONE).to_csv(), "`stimuli: natural`"),
+    ],
+)
+def test_a_faulty_table_is_refused(text, cause):
+    Path("a.csv").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read_file("a.csv")
+
+
+@pytest.mark.parametrize("index", [False, True])
+@pytest.mark.parametrize("header", [False, True])
+@pytest.mark.parametrize("rdm", [ONE, squareform(pdist(np.arange(6)[:, np.newaxis])).astype(int)])
+def test_a_table_without_labels_is_read_as_an_array_is(index, header, rdm):
+    pd.DataFrame(rdm).to_csv("a.csv", index=index, header=header)
+    np.testing.assert_array_equal(read_file("a.csv", stimuli="natural")["sub-01"], rdm)
+
+
+def test_numbers_label_numbered_images_unless_they_only_count():
+    rename_images(numbers := [1, 2, 3, 4, 5, 10])
+    table = TABLE.rename(new := dict(zip(STIMULI, numbers, strict=True))).rename(columns=new)
+    for options in {}, {"index": False}, {"header": False}:
+        table.to_csv("a.csv", **options)
+        np.testing.assert_array_equal(read_file("a.csv")["sub-01"], ONE)
+    first_five = table.loc[numbers[:5], numbers[:5]]
+    first_five.to_csv("a.csv")
+    with pytest.raises(InputError, match="does not say which image"):
+        read_file("a.csv")
+    first_five.to_csv("a.csv", index_label="stimulus")
+    np.testing.assert_array_equal(read_file("a.csv")["sub-01"], ONE[:5, :5])
+
+
+def test_a_workbook_may_have_a_sheet_for_each_subject():
+    with pd.ExcelWriter("a.xlsx") as book:
+        TABLE.to_excel(book, sheet_name="a")
+        (2 * labelled(STIMULI)).where(BELOW).to_excel(book, sheet_name="b", startrow=2, startcol=1)
+    found = read_file("a.xlsx", key="{subject}", subjects=["a", "b"])
+    np.testing.assert_allclose([found["a"], found["b"]], [ONE, 2 * ONE])
+
+
+@pytest.mark.parametrize("form", ["tables", "NaN", "marker", "rsatoolbox"])
+def test_subjects_who_lack_stimuli_need_intersect(form, caplog):
+    seen = {"a": SHUFFLED[:-1], "b": STIMULI[1:]}  # without im2, and without im1
+    keys = {"subjects": ["a", "b"]}
+    for subject, names in seen.items():
+        labelled(names).to_csv(f"{subject}.csv")
+    stack = np.array([labelled(x).reindex(index=STIMULI, columns=STIMULI) for x in seen.values()])
+    np.save("a.npy", np.nan_to_num(stack, nan=-1) if form == "marker" else stack)
+    parts = [RDMs(in_order(x)[np.newaxis], pattern_descriptors={"conds": x}) for x in seen.values()]
+    from_partials(parts).save("a.h5")
+    name = {"tables": "{subject}.csv", "rsatoolbox": "a.h5"}.get(form, "a.npy")
+    if name == "a.npy":
+        keys |= {"stimuli": "natural", "missing": -1 if form == "marker" else None}
+    with pytest.raises(InputError, match=r"RDM of a in .* lacks .*: im2\. Set `intersect: true`"):
+        read_file(name, **keys)
+    found = read_file(name, intersect=True, **keys)
+    np.testing.assert_equal(found, {"a": ONE[2:, 2:], "b": ONE[2:, 2:]})
+    assert caplog.messages == [
+        "Scoring the 4 of 6 stimuli that all subjects saw. Left out: im1, im2."
+    ]
+
+
+def save_described(rdms=CONDENSED, **descriptors):
+    described = RDMs(rdms, rdm_descriptors=descriptors, pattern_descriptors={"conds": STIMULI})
+    described.save("a.h5", overwrite=True)
+
+
+def test_rsatoolbox_names_the_subjects(caplog):
+    patterns = np.random.default_rng(1).normal(size=(3, 6, 9))
+    data = [
+        Dataset(each, {"subj": name}, {"conds": STIMULI})
+        for name, each in zip([7, 2, 11], patterns, strict=True)
+    ]
+    calc_rdm(data, "correlation", descriptor="conds").save("a.h5")
+    expected = [squareform(pdist(each, "correlation")) for each in patterns]
+    found = read_file("a.h5")
+    assert list(found) == ["7", "2", "11"]
+    np.testing.assert_allclose(list(found.values()), expected)
+    np.testing.assert_equal(read_file("a.h5", subjects=[11, 7]), {x: found[x] for x in ("11", "7")})
+    assert caplog.messages == ["a.h5 also holds the RDMs of 2, which `subjects` leaves out."]
+    np.testing.assert_equal(read_file("a.h5", subjects=["x", "y", "z"])["y"], found["2"])
+    with pytest.raises(InputError, match=r"no RDM of 3\. It names its subjects 7, 2, 11"):
+        read_file("a.h5", subjects=[2, 3, 7])
+
+
+def test_rsatoolbox_sessions_are_no_subjects_and_rois_are_told_apart():
+    save_described(subject=["a", "a", "b"], session=[1, 2, 1])
+    with pytest.raises(InputError, match="several RDMs of the subject a"):
+        read_file("a.h5")
+    save_described(np.vstack([CONDENSED, 2 * CONDENSED]), subj=list("abcabc"), roi=list("xxxyyy"))
+    data = RdmReader(images="images", rdms="a.h5")
+    found = data.rdms("y", list(data.stimuli(["x", "y"])))
+    np.testing.assert_equal(found, dict(zip("abc", 2 * SQUARE, strict=True)))
+    with pytest.raises(InputError, match="RDMs of x, y, but none of V1"):
+        read_file("a.h5")
+
+
+def test_rsatoolbox_says_what_its_values_are_and_where_the_subjects_stand():
+    stack = np.random.default_rng(0).uniform(-0.1, 0.5, size=(15, 15))  # as many subjects as pairs
+    RDMs(stack, "crossnobis", pattern_descriptors={"conds": STIMULI}).save("a.h5")
+    np.testing.assert_array_equal(read_file("a.h5")["sub-02"], squareform(stack[1]))
+
+
+@pytest.mark.parametrize("order", [None, "in_order"])
+def test_rdms_follow_an_array_of_images(order):
+    pixels = np.random.default_rng(0).integers(256, size=(12, 8, 8), dtype=np.uint8)
+    rdm = squareform(pdist(pixels.reshape(12, -1)))
+    np.savez("a.npz", stimuli=pixels, rdm=rdm)
+    data = RdmReader(images="a.npz:stimuli", rdms="a.npz", key="rdm", stimuli=order)
+    images = data.stimuli(["V1"])
+    np.testing.assert_array_equal([Image.open(path) for path in images.values()], pixels)
+    np.testing.assert_array_equal(data.rdms("V1", list(images))["sub-01"], rdm)
+
+
+def test_rows_follow_subfolders_only_where_that_is_beyond_doubt():
+    for folder in "a", "b":
+        Path("images", folder).mkdir()
+    rename_images(["b/1", "b/2", "b/3", "a/4", "a/5", "a/6"])
+    for order in None, "in_order", "natural", "alphabetical":
+        with pytest.raises(InputError, match="lists the ids"):
+            read(ONE, stimuli=order)
+    for number in 1, 2, 3:
+        Path(f"images/a/{number + 3}.png").rename(f"images/a/{number}.png")
+    np.testing.assert_array_equal(read(ONE, stimuli=None)["sub-01"], ONE)
+
+
+def test_a_file_is_parsed_once_for_all_its_subjects_and_rois(monkeypatch):
+    scipy.io.savemat("a.mat", {subject: {"V1": ONE, "V2": 2 * ONE} for subject in "ab"})
+    monkeypatch.setattr(pymatreader, "read_mat", parse := Mock(wraps=pymatreader.read_mat))
+    keys = {"key": "{subject}.{roi}", "subjects": ["a", "b"], "stimuli": "natural"}
+    data = RdmReader(images="images", rdms="a.mat", **keys)
+    np.testing.assert_array_equal(data.rdms("V2", list(data.stimuli(["V1", "V2"])))["b"], 2 * ONE)
+    assert parse.call_count == 1

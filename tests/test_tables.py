@@ -36,10 +36,10 @@ def with_cell(text, row=2, column=3):
 
 @pytest.fixture
 def read(tmp_path):
-    def read(content, known=KNOWN, listed=False):
+    def read(content, known=KNOWN, listed=False, voxels=None):
         path = tmp_path / "sub-01.csv"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_response_table(path, None, known, listed=listed)
+        return read_response_table(path, None, known, listed=listed, voxels=voxels)
 
     return read
 
@@ -246,3 +246,130 @@ def test_the_tails_of_counts_are_no_markers():
     counts = np.random.default_rng(0).poisson(4, 500)
     for values in counts - 3, counts - counts[::-1], np.append(counts, [30, 40, 99]):
         np.testing.assert_array_equal(with_nan(values, None, "a.csv"), values)
+
+
+@pytest.mark.parametrize("header", [False, True])
+@pytest.mark.parametrize(("rows", "spikes"), [(6, [2]), (32, [2, 9, 20])])
+def test_a_cell_that_hardly_fired_is_a_cell(read, header, rows, spikes):
+    frame = pd.concat([FRAME, FRAME], ignore_index=True).iloc[:rows].assign(v3=0.0)
+    frame.loc[spikes, "v3"] = 5
+    np.testing.assert_array_equal(read(csv(frame, header=header))[1], frame.iloc[:, 1:])
+
+
+DOUBTFUL = {
+    "a word among numbered names": FRAME.rename(columns={"v0": "best_cell"}),
+    "a name of another kind": FRAME.rename(columns={"v0": "ch1a"}),
+    "whole numbers": FRAME.assign(v2=[1, 2, 3, 4] * 4),
+    "a name that long tables have": FRAME.rename(columns={"v0": "cell"}),
+}
+
+
+@pytest.mark.parametrize("form", DOUBTFUL)
+def test_voxels_settles_a_doubt_and_the_message_says_so(read, form, caplog):
+    frame = DOUBTFUL[form]
+    with pytest.raises(InputError, match="`voxels`"):
+        read(csv(frame))
+    np.testing.assert_array_equal(read(csv(frame), voxels="*")[1], frame.iloc[:, 1:])
+    assert not caplog.text
+
+
+def test_columns_that_voxels_does_not_name_are_left_out_aloud(read, caplog):
+    content = csv(beside(rt=VALUES[:, 0] ** 2, answer="left"))
+    np.testing.assert_array_equal(read(content, voxels="v*")[1], VALUES)
+    assert "not scored: rt, answer." in caplog.text
+    np.testing.assert_array_equal(read(content, voxels="v[01] | v5")[1], VALUES[:, [0, 1, 5]])
+    with pytest.raises(InputError, match=r"no column that fits `voxels: ch\*`.*rt, answer, v0"):
+        read(content, voxels="ch*")
+
+
+def test_no_pattern_scores_a_counter_silently(read, caplog):
+    named = beside(trial=range(16), onset=np.arange(16) * 2.5, stim_type="photo")
+    np.testing.assert_array_equal(read(csv(named), voxels="*")[1], VALUES)
+    assert "not scored: trial, onset, stim_type." in caplog.text
+    assert read(csv(beside(t=np.arange(16) * 2.5)), voxels="*")[1].shape == (16, 7)
+    assert "scored because they fit `voxels`: 2 (t)." in caplog.text
+
+
+LONG = FRAME.reset_index(names="trial").melt(
+    ["stimulus", "trial"], var_name="unit", value_name="response"
+)
+LONG_FORMS = {
+    "clean": csv(LONG),
+    "shuffled, with row numbers": csv(LONG.sample(frac=1, random_state=0), index=True),
+    "columns in another order": csv(LONG.iloc[:, ::-1]),
+    "german excel": csv(LONG, sep=";", decimal=","),
+    "own names": csv(LONG.set_axis(["image", "trial_nr", "neuron_id", "rate (Hz)"], axis=1)),
+    "numbered voxels": csv(LONG.assign(unit=LONG.unit.str[1].astype(int) * 4)).replace(
+        "unit", "voxel"
+    ),
+    "further columns": csv(LONG.assign(depth=310.5, area="V1", subject="m1")),
+    "units on channels": csv(
+        LONG.assign(channel=np.repeat([1, 2], 48), unit=np.repeat([1, 2, 3] * 2, 16))[
+            ["stimulus", "trial", "channel", "unit", "response"]
+        ]
+    ),
+}
+
+
+@pytest.mark.parametrize("form", LONG_FORMS)
+def test_a_long_table_gives_the_wide_tables_result(read, form):
+    trials, values = read(LONG_FORMS[form])
+    assert trials.shown == IDS
+    np.testing.assert_array_equal(values, VALUES)
+
+
+@pytest.mark.parametrize("counter", ["trial", "repeat", "run"])
+def test_a_long_table_may_count_each_images_repeats(read, counter):
+    trials, values = read(csv(LONG.drop(columns="trial").assign(**{counter: LONG.trial // 4})))
+    assert trials.shown == IDS
+    assert trials.runs == (list("0000111122223333") if counter == "run" else None)
+    np.testing.assert_array_equal(values, VALUES)
+
+
+def test_a_unit_without_a_row_lacks_that_trial(read, caplog):
+    values = read(csv(LONG.drop(index=16 + 5)), voxels="v[0-4]")[1]
+    expected = VALUES[:, :5].copy()
+    expected[5, 1] = np.nan
+    np.testing.assert_array_equal(values, expected)
+    assert "not scored: v5." in caplog.text
+
+
+def test_units_of_two_sessions_are_not_taken_for_one(read):
+    sessions = LONG.assign(session=np.repeat([1, 2], 48), unit=np.repeat([1, 2, 3] * 2, 16))
+    with pytest.raises(InputError, match=r"two sessions.*'recording'.*'voxel'"):
+        read(csv(sessions))
+    np.testing.assert_array_equal(read(csv(sessions).replace("session", "recording"))[1], VALUES)
+    same = read(csv(sessions).replace("unit", "voxel"))[1]
+    np.testing.assert_array_equal(same, np.vstack([VALUES[:, :3], VALUES[:, 3:]]))
+
+
+@pytest.mark.parametrize(
+    ("frame", "cause"),
+    [
+        (LONG.drop(columns="trial"), "two responses of unit v0 to '007', in lines 2 and 6"),
+        (LONG.rename(columns={"response": "count"}).assign(latency=3), "name the column.*'resp"),
+        (LONG.assign(unit=[None, *LONG.unit[1:]]), "names no unit in line 2"),
+        (LONG.assign(subject=np.repeat(["a", "b"], 48)), "more than one subject"),
+    ],
+)
+def test_a_faulty_long_table_is_refused(read, frame, cause):
+    with pytest.raises(InputError, match=cause):
+        read(csv(frame))
+
+
+def test_real_spike_counts_are_read_from_a_long_table(real_data, tmp_path):
+    root = real_data / "henaff2021"
+    ids = pd.read_csv(root / "stimuli.tsv", sep="\t").iloc[:40, 0].to_numpy()
+    with np.load(min((root / "counts").glob("*.npz"))) as archive:
+        counts = archive[archive.files[0]][:, :40, :8]
+    repeat, image, unit = np.nonzero(counts >= 0)
+    columns = {
+        "stimulus": ids[image],
+        "unit": unit,
+        "trial": repeat,
+        "response": counts[counts >= 0],
+    }
+    pd.DataFrame(columns).to_csv(path := tmp_path / "long.csv", index=False)
+    trials, values = read_response_table(path, None, ids, listed=False)
+    means = pd.DataFrame(values).groupby(np.array(trials.shown)).mean().loc[ids]
+    np.testing.assert_allclose(means, np.ma.masked_less(counts, 0).mean(axis=0))

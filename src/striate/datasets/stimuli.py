@@ -1,6 +1,7 @@
 """The images of a study: from a folder or an array, and checked before any model runs."""
 
 import hashlib
+import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,13 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from striate.errors import InputError, about
-from striate.io.arrays import read_array
+from striate.errors import InputError, about, first_few
+from striate.io.arrays import open_variables, reading, variable_name
 from striate.io.files import sha256
 from striate.io.image_paths import image_array
 from striate.io.images import list_images, read_image, write_images
 from striate.io.paths import locate
 from striate.progress import progress
+
+log = logging.getLogger(__name__)
 
 LEAST_IMAGES = 3  # fewer give an RDM with no pairs to rank
 MOST_IMAGES = 20_000  # scoring holds several matrices of images × images
@@ -33,8 +36,14 @@ def stimulus_images(images: str) -> dict[str, Path]:
     if (place := image_array(images)) is None:
         return list_images(locate(images))
     path, key = place
+    with reading(path), open_variables(path) as variables:
+        if key is None and len(names := list(variables)) > 1:
+            raise InputError(
+                f"{path} holds {first_few(names, 20)}. Name the images' array after a colon, as in "
+                f"`images: {images}:{names[0]}`."
+            )
+        pixels = np.array(variables[variable_name(variables, key, path)])
     with about(f"`images: {images}`"):
-        pixels = read_array(path, key)
         return _unpacked(_images_first(pixels) if path.suffix.lower() == ".mat" else pixels)
 
 
@@ -49,6 +58,10 @@ def _images_first(pixels: np.ndarray) -> np.ndarray:
 
 
 def _unpacked(pixels: np.ndarray) -> dict[str, Path]:
+    if pixels.dtype.kind not in "biuf":
+        raise InputError(
+            f"The array holds {pixels.dtype} data. Save the images' pixels as numbers."
+        )
     pixels = np.ascontiguousarray(pixels)
     digest = hashlib.sha256(f"{pixels.dtype} {pixels.shape}".encode())
     digest.update(pixels.data)
@@ -71,6 +84,36 @@ def require_count(images: int) -> None:
         raise InputError(
             f"The data set has {images} images. Give {LEAST_IMAGES} to {MOST_IMAGES:,}."
         )
+
+
+def shared_images(
+    images: Mapping[str, Path], seen: Mapping[str, set[str]], *, intersect: bool, source: object
+) -> dict[str, Path]:
+    """The images that every file has data of. Says which of those in `source` are left out.
+
+    `seen` holds each file's stimuli, under the name that it has in messages.
+    """
+    shared, shown = set.intersection(*seen.values()), set.union(*seen.values())
+    lost = [stimulus for stimulus in images if stimulus in shown and stimulus not in shared]
+    if lost and not (intersect and shared):
+        name, own = next((name, own) for name, own in seen.items() if own != shown)
+        mend = "Set `intersect: true` to score only the stimuli that all subjects saw."
+        raise InputError(
+            f"{name} lacks stimuli that others have: "
+            f"{first_few(stimulus for stimulus in lost if stimulus not in own)}. "
+            + (mend if shared else "No stimulus is in every file; list fewer subjects.")
+        )
+    if lost:
+        log.warning(
+            "Scoring the %d of %d stimuli that all subjects saw. Left out: %s.",
+            *(len(shared), len(shown), first_few(lost)),
+        )
+    if unseen := [stimulus for stimulus in images if stimulus not in shown]:
+        log.warning(
+            "%d of the %d images in %s have no brain data and are left out: %s.",
+            *(len(unseen), len(images), source, first_few(unseen)),
+        )
+    return {stimulus: path for stimulus, path in images.items() if stimulus in shared}
 
 
 def checked_images(dataset: Any, rois: Sequence[str]) -> dict[str, dict[str, str]]:

@@ -20,6 +20,8 @@ from striate.io.tables.wide import Labels, read_wide, refuse_doubtful_columns
 
 log = logging.getLogger(__name__)
 
+BLANK = " For a trial without an image to score, write n/a."
+
 
 @dataclass(frozen=True)
 class Trials:
@@ -106,7 +108,7 @@ def _filled(table: Table, column: int, labels: Labels, gaps: frozenset[str] = MI
 
 def _shown(ids: Sequence[str], stimuli: Stimuli, source: object) -> list[str | None]:
     named = [text for text in dict.fromkeys(ids) if not is_blank(text, stimuli)]
-    stimulus_of = dict(zip(named, pair(named, stimuli.ids, source), strict=True))
+    stimulus_of = dict(zip(named, pair(named, stimuli.ids, source, BLANK), strict=True))
     return [stimulus_of.get(text) for text in ids]
 
 

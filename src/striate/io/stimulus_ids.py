@@ -52,8 +52,10 @@ class Stimuli:
         return [stimulus for stimulus, depth in depths.items() if depth == max(depths.values())]
 
 
-def pair(ids: Iterable[object], known: Iterable[str], source: object) -> list[str]:
+def pair(ids: Iterable[object], known: Iterable[str], source: object, hint: str = "") -> list[str]:
     """The stimulus that each id names. `source` says in errors where the ids come from.
+
+    `hint` is added to the error for an id without an image.
 
     An id may have a folder, an extension or surrounding spaces. It may differ in letter case or,
     if it is a number, in leading zeros, as long as only one stimulus fits. Its folders count only
@@ -65,6 +67,7 @@ def pair(ids: Iterable[object], known: Iterable[str], source: object) -> list[st
         raise InputError(
             f"{source} has ids without an image: {first_few(unknown)}. An id is an image's file "
             f"name, such as {first_few(stimuli.ids, 3)}. Correct the ids or add the images."
+            + hint
             + ("" if "".join(unknown).isascii() else " If letters are garbled, save as UTF-8.")
         )
     named = {fits[0] for fits in found.values() if len(fits) == 1}
@@ -72,7 +75,7 @@ def pair(ids: Iterable[object], known: Iterable[str], source: object) -> list[st
         # A spreadsheet turns 007 into 7, so 7 is unclear while 007 is known and never named.
         name = _split(text)[1]
         if NUMBER.fullmatch(name) and f"{Decimal(name).normalize():f}" == name:
-            rivals = set(stimuli.loose_candidates(text)) - named
+            rivals = {x for x in stimuli.loose_candidates(text) if _split(x)[1] != name} - named
             found[text] = sorted({*found[text], *rivals})
     if unclear := [f"'{text}' ({' or '.join(fits)})" for text, fits in found.items() if fits[1:]]:
         raise InputError(

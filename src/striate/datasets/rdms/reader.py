@@ -1,24 +1,32 @@
-"""`kind: rdms`: a folder of images, and each subject's dissimilarities between them."""
+"""`kind: rdms`: images, and each subject's dissimilarities between them."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from striate.compute.constancy import is_constant
-from striate.datasets.missing import Missing, markers_among_pairs
-from striate.datasets.rdms import order as rdm_order
-from striate.datasets.trials import read_trial_list
+from striate.datasets.missing import Missing
+from striate.datasets.rdms.formats import RdmFile, read_rdm_file
+from striate.datasets.rdms.order import WORDS, row_order
+from striate.datasets.rdms.subjects import named_rois, subjects_of
+from striate.datasets.rdms.values import dissimilarities, stacked
+from striate.datasets.stimuli import shared_images, stimulus_images
+from striate.datasets.trials import Trials, read_trial_list
 from striate.errors import InputError, first_few
-from striate.io.arrays import read_array
-from striate.io.images import list_images
-from striate.io.paths import fill, locate, repeated, require_own_data, subject_names
+from striate.io.paths import fill, locate, require_own_data, subject_names
+from striate.io.stimulus_ids import Stimuli
 
 log = logging.getLogger(__name__)
 
-ROUNDING = 1e-4  # of the largest dissimilarity
-PICKLES = (".pkl", ".pickle")
+
+class Rdm(NamedTuple):
+    title: str  # its name in messages
+    stimuli: list[str]
+    square: np.ndarray  # stimuli × stimuli
 
 
 class RdmReader:
@@ -32,180 +40,105 @@ class RdmReader:
         key: str | None = None,
         subjects: Sequence[object] | None = None,
         stimuli: str | Sequence[object] | None = None,
+        intersect: bool = False,
         measure: str | None = None,
         missing: Missing = None,
     ) -> None:
-        self.images = locate(images)
-        self.pattern, self.key, self.listing = rdms, key, stimuli
+        self.images, self.pattern, self.key = images, rdms, key
+        self.listing = None if stimuli == "intersect" else stimuli
+        self.intersect = intersect or stimuli == "intersect"
         self.measure, self.missing = measure, missing
         self.subjects = None if subjects is None else subject_names(subjects)
         self.is_per_subject = "{subject}" in f"{rdms} {key}"
         if self.is_per_subject and subjects is None:
             raise InputError(f"The RDMs in {rdms} go by {{subject}}. List the `subjects`.")
+        # What fills {subject}, for each file or key of one ROI.
+        self._owners = self.subjects if self.subjects and self.is_per_subject else ["{subject}"]
+        self._files: dict[tuple[Path, str | None], RdmFile] = {}
+        self._lists: dict[str, Trials] = {}
+        self._rdms: dict[str, dict[str, Rdm]] = {}  # by ROI and subject
+        self._unlisted: dict[str, None] = {}  # subjects of a file whom `subjects` leaves out
 
     def stimuli(self, rois: Sequence[str]) -> dict[str, Path]:
         """The images to score. Reads every file, so that a bad one stops the run at its start."""
-        require_own_data("roi", rois, rdms=self.pattern, key=self.key)
-        images = list_images(self.images)
-        shown = set(self._order(self.subjects[0] if self.subjects else "{subject}", rois[0]))
-        stimuli = {stimulus: path for stimulus, path in images.items() if stimulus in shown}
-        for roi in rois:
-            self.rdms(roi, list(stimuli))
-        if unseen := [stimulus for stimulus in images if stimulus not in shown]:
+        self._parse(rois)
+        if not all(named_rois(file.descriptors or {}) for file in self._files.values()):
+            require_own_data("roi", rois, rdms=self.pattern, key=self.key)
+        seen = {rdm.title: set(rdm.stimuli) for roi in rois for rdm in self._of_roi(roi).values()}
+        if self._unlisted:
             log.warning(
-                "%d of the %d images in %s have no row in the RDMs and are left out: %s.",
-                *(len(unseen), len(images), self.images, first_few(unseen)),
+                "%s also holds the RDMs of %s, which `subjects` leaves out.",
+                *(self.pattern, first_few(self._unlisted)),
             )
-        return stimuli
+        return shared_images(self._images, seen, intersect=self.intersect, source=self.images)
 
     def rdms(self, roi: str, stimuli: Sequence[str]) -> dict[str, np.ndarray]:
         """Each subject's square RDM, with its rows in the order of `stimuli`."""
-        if not (self.subjects and self.is_per_subject):
-            return self._read_file("{subject}", roi, stimuli, self.subjects)
-        return {name: self._read_file(name, roi, stimuli, [name])[name] for name in self.subjects}
+        squares = {}
+        for subject, rdm in self._of_roi(roi).items():
+            row_of = {stimulus: row for row, stimulus in enumerate(rdm.stimuli)}
+            if absent := [stimulus for stimulus in stimuli if stimulus not in row_of]:
+                raise InputError(f"{rdm.title} lacks {first_few(absent)}. Correct `stimuli`.")
+            rows = [row_of[stimulus] for stimulus in stimuli]
+            squares[subject] = rdm.square[np.ix_(rows, rows)]
+        return squares
 
-    def _read_file(
-        self, subject: str, roi: str, stimuli: Sequence[str], names: list[str] | None
-    ) -> dict[str, np.ndarray]:
-        (path, key), order = self._place(subject, roi), self._order(subject, roi)
-        source = f"{path} ({key})" if key else str(path)
-        row_of = {stimulus: row for row, stimulus in enumerate(order)}
-        if absent := [stimulus for stimulus in stimuli if stimulus not in row_of]:
-            raise InputError(f"{source} has no rows for {first_few(absent)}. Correct `stimuli`.")
-        stack = _stack(read_array(path, key), len(order), source)
-        names = names or [f"sub-{number:02}" for number in range(1, len(stack) + 1)]
-        if len(names) != len(stack):
-            raise InputError(
-                f"{source} holds {len(stack)} RDMs for the subjects {first_few(names)}. "
-                "Give `subjects` one name for each RDM."
-            )
-        rows = [row_of[stimulus] for stimulus in stimuli]
-        rdms = {}
-        for name, rdm in zip(names, stack, strict=True):
-            title = f"The RDM of {name} in {source}"
-            square = _square(rdm, order, self.measure, self.missing, title)
-            rdms[name] = square[np.ix_(rows, rows)]
-        return rdms
+    @cached_property
+    def _images(self) -> dict[str, Path]:
+        return stimulus_images(self.images)
 
     def _place(self, subject: str, roi: str) -> tuple[Path, str | None]:
         """The file, and the RDMs' key in it."""
-        path = locate(self.pattern, subject, roi)
-        if path.suffix.lower() in PICKLES:
-            raise InputError(
-                f"{path} is a pickle, which can run any code when it is read. Save the RDMs as "
-                '.npy or, in rsatoolbox, with rdms.save("rdms.h5", file_type="hdf5").'
-            )
-        if self.key is not None:
-            return path, fill(self.key, subject, roi)
-        return path, rdm_order.RSATOOLBOX_RDMS if rdm_order.is_rsatoolbox(path) else None
+        key = None if self.key is None else fill(self.key, subject, roi)
+        return locate(self.pattern, subject, roi), key
 
-    def _order(self, subject: str, roi: str) -> list[str]:
-        """Each row's stimulus, by the config and by the file's own labels, which must agree."""
-        images, (path, key) = list_images(self.images), self._place(subject, roi)
-        labels = rdm_order.row_labels(path, key, list(images))
-        named = rdm_order.named_orders(labels, list(images), path)
-        is_word = isinstance(self.listing, str) and self.listing in rdm_order.ORDERS
-        if (self.listing is None or is_word) and not named:
-            rdm_order.refuse_pickled_lists(path, key)
-        if self.listing is None and not named:
-            rdm_order.refuse_unknown_labels(labels, path)
-            return rdm_order.sorted_stimuli(images, None, path)
-        if (self.listing is None or is_word) and any(order != named[0] for order in named):
-            raise InputError(
-                f"{path} names its rows in several ways ({first_few(labels)}), which disagree. "
-                + rdm_order.LIST_THEM
-            )
-        if self.listing is None:
-            source, order = str(path), named[0]
-        elif is_word:
-            source = f"`stimuli: {self.listing}`"
-            order = rdm_order.sorted_stimuli(images, str(self.listing), path)
-        else:
-            listed = read_trial_list(self.listing, list(images), subject, roi)
-            source, order = listed.source, listed.shown
-        if twice := repeated(order):
-            raise InputError(
-                f"{source} repeats {first_few(twice)}. An RDM has one row per stimulus."
-            )
-        if named and order not in named:
-            raise InputError(
-                f"{path} names its rows itself ({first_few(named[0], 3)}), and {source} disagrees. "
-                f"Remove `stimuli` or, if the file's list ({first_few(labels)}) is not the order "
-                "of the rows, save the RDMs without it."
-            )
-        return order
+    def _parse(self, rois: Sequence[str]) -> None:
+        """Opens each file once, however many subjects and ROIs it holds."""
+        places = dict.fromkeys(self._place(owner, roi) for roi in rois for owner in self._owners)
+        keys = defaultdict(list)
+        for path, key in places:
+            if (path, key) not in self._files:
+                keys[path].append(key)
+        for path in keys:
+            for key, file in read_rdm_file(path, keys[path], Stimuli(self._images)).items():
+                self._files[path, key] = file
 
+    def _of_roi(self, roi: str) -> dict[str, Rdm]:
+        if roi not in self._rdms:
+            self._parse([roi])
+            self._rdms[roi] = {
+                subject: rdm
+                for owner in self._owners
+                for subject, rdm in self._of_file(owner, roi).items()
+            }
+        return self._rdms[roi]
 
-def _stack(array: np.ndarray, count: int, source: str) -> np.ndarray:
-    """Subjects × images × images, or subjects × pairs."""
-    array, pairs = array.squeeze(), count * (count - 1) // 2
-    readings = []
-    for shape in (count, count), (pairs,):
-        if array.shape == shape:
-            return array[np.newaxis]
-        if array.shape[1:] == shape and array.size:
-            readings.append(array)
-        if array.shape[:-1] == shape and array.size:
-            readings.append(np.moveaxis(array, -1, 0))
-    if not readings:
-        raise InputError(
-            f"{source} has the shape {array.shape}, but an RDM of the {count} images is {count} × "
-            f"{count}, or {pairs} values if condensed. If the RDMs cover only some of the images, "
-            "list those under `stimuli`."
+    def _of_file(self, owner: str, roi: str) -> dict[str, Rdm]:
+        path, key = self._place(owner, roi)
+        file, source = self._files[path, key], f"{path} ({key})" if key else str(path)
+        order = row_order(
+            self._listed(owner, roi), file.labels, file.unreadable, self._images, path
         )
-    if len(readings) > 1:
-        raise InputError(
-            f"{source} has the shape {array.shape}, so the subjects may come first or last. "
-            "Save a file for each subject, and put {subject} into `rdms`."
+        stack = stacked(
+            file.values, len(order), source, subjects_first=file.descriptors is not None
         )
-    return readings[0]
+        listed = [owner] if self.is_per_subject else self.subjects
+        places, unlisted = subjects_of(len(stack), file.descriptors or {}, listed, roi, source)
+        self._unlisted |= {name: None for name in unlisted if name not in (self.subjects or [])}
+        if named_rois(file.descriptors or {}):
+            source = f"{path} ({roi})"
+        rdms = {}
+        for subject, place in places.items():
+            title, measure = f"The RDM of {subject} in {source}", self.measure or file.measure
+            stimuli, square = dissimilarities(stack[place], order, measure, self.missing, title)
+            rdms[subject] = Rdm(title, stimuli, square)
+        return rdms
 
-
-def _square(
-    rdm: np.ndarray, stimuli: list[str], measure: str | None, missing: Missing, name: str
-) -> np.ndarray:
-    """The symmetric matrix of dissimilarities, with a zero diagonal."""
-    rows, columns = np.triu_indices(len(stimuli), k=1)  # the order of scipy's and MATLAB's pdist
-    rdm = rdm.astype(np.float64)
-    if missing is not None:
-        rdm[np.isin(rdm, missing)] = np.nan
-    upper, lower = (rdm, rdm) if rdm.ndim == 1 else (rdm[rows, columns], rdm[columns, rows])
-    filled = [half for half in (upper, lower) if np.nan_to_num(half).any()] or [upper]
-    upper, lower = filled[0], filled[-1]
-
-    def pairs(chosen: np.ndarray) -> str:
-        return first_few(f"{stimuli[rows[k]]}–{stimuli[columns[k]]}" for k in chosen.nonzero()[0])
-
-    if (gaps := ~np.isfinite(upper) | ~np.isfinite(lower)).any():
-        raise InputError(f"{name} is missing, NaN or infinite for {pairs(gaps)}. Fill every pair.")
-    if not upper.size or is_constant(upper.min(), upper.max()):
-        raise InputError(f"{name} has the same value for all pairs. Check the file.")
-    if (missing is None or np.size(missing)) and (markers := markers_among_pairs(upper)):
-        raise InputError(
-            f"{name} has {first_few(markers)} for {pairs(np.isin(upper, markers))}, unlike its "
-            "other values. If that stands for no data, fill those pairs or save the RDMs without "
-            "their images. If it is a real value, set `missing: []` in the data set's entry."
-        )
-    rounding = ROUNDING * np.abs(upper).max()
-    if (uneven := np.abs(upper - lower) > rounding).any():
-        raise InputError(
-            f"{name} is not symmetric for {pairs(uneven)}. Save the mean of it and its transpose."
-        )
-    within_one = np.abs(upper).max() <= 1 + ROUNDING
-    if measure == "similarity":
-        # Correlations give the usual 1 − r. Tiny values would be lost in the rounding of that.
-        upper = (1 if within_one and np.ptp(upper) > ROUNDING else upper.max()) - upper
-    elif rdm.ndim == 2 and np.median(np.diag(rdm)) > max(np.median(upper), rounding):
-        raise InputError(
-            f"{name} is largest on its diagonal, so it holds similarities. "
-            "Set `measure: similarity`."
-        )
-    elif measure is None and within_one and upper.min() < -rounding:
-        raise InputError(
-            f"{name} runs from {upper.min():.2g} to {upper.max():.2g}, as correlations do. Set "
-            "`measure: similarity` if larger values mean more alike, or `measure: dissimilarity` "
-            "if they are distances, which may be negative when cross-validated."
-        )
-    square = np.zeros((len(stimuli), len(stimuli)))
-    square[rows, columns] = square[columns, rows] = upper
-    return square
+    def _listed(self, owner: str, roi: str) -> str | Trials | None:
+        """What the config says about the order of the rows: nothing, a word or a list."""
+        if self.listing is None or (isinstance(self.listing, str) and self.listing in WORDS):
+            return self.listing
+        name = fill(str(self.listing), owner, roi)
+        if name not in self._lists:
+            self._lists[name] = read_trial_list(self.listing, list(self._images), owner, roi)
+        return self._lists[name]

@@ -23,8 +23,10 @@ def to_number(cell: str) -> float | None:
         return None
 
 
-def read_numbers(rows: Iterable[Row], columns: Sequence[str], path: Path) -> np.ndarray:
-    """Rows × columns. `columns` names the columns in errors."""
+def read_numbers(
+    rows: Iterable[Row], columns: Sequence[str], path: Path, if_text: str
+) -> np.ndarray:
+    """Rows × columns. `columns` names the columns in errors, and `if_text` mends stray text."""
 
     def place(row: Row, column: int) -> str:
         return f"'{row.cells[column].strip()}' in line {row.line}, column {columns[column]}"
@@ -42,9 +44,8 @@ def read_numbers(rows: Iterable[Row], columns: Sequence[str], path: Path) -> np.
             parsed = [to_number(cell) for cell in row.cells]
             if None in parsed:
                 raise InputError(
-                    f"{path} has {place(row, parsed.index(None))}, where a response belongs. Write "
-                    "a plain number, without thousands separators, or NA. If the column is no "
-                    "voxel, remove it, or set `voxels` to a pattern for the columns to score."
+                    f"{path} has {place(row, parsed.index(None))}, where a number belongs. Write a "
+                    f"plain number, without thousands separators, or NA. {if_text}".strip()
                 ) from None
             values = np.array(parsed)
         numbers.append(values)

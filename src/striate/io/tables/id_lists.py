@@ -11,6 +11,8 @@ from striate.io.tables.layout import Table
 from striate.io.tables.rows import Row, read_rows
 
 ID_COLUMNS = ("stim_file", "stimulus")  # the first is BIDS's
+NO_IMAGE = MISSING | {"blank", "fixation", "rest", "none"}
+OTHER_MEDIA = (".wav", ".mp3", ".ogg", ".flac", ".mp4", ".avi", ".mov", ".mkv", ".webm", ".txt")
 
 
 def ids_in_config(listing: Sequence[object], known: Collection[str] = ()) -> list[str]:
@@ -39,7 +41,8 @@ def read_id_list(path: Path, known: Collection[str] = ()) -> tuple[Table, list[R
 
 def is_blank(cell: str, stimuli: Stimuli) -> bool:
     """Whether the cell says that no image was shown."""
-    return cell.strip().lower() in MISSING and cell not in stimuli
+    text = cell.strip().lower()
+    return text.endswith(OTHER_MEDIA) or (text in NO_IMAGE and cell not in stimuli)
 
 
 def _id_column(table: Table, rows: list[Row]) -> int:
@@ -84,9 +87,9 @@ def _names_images(table: Table, column: int, cells: list[str]) -> bool:
         is_condition = kind is None or table.names[column].casefold() == "trial_type"
         if counts_up(cells) or not is_condition:
             return False
-    # Distinct values, as every other row may be a fixation.
+    # Distinct values, as every other row may be a button press. A constant column holds no ids.
     distinct = set(cells)
-    return 2 * sum(cell in table.stimuli for cell in distinct) > len(distinct)
+    return 2 * sum(cell in table.stimuli for cell in distinct) > max(len(distinct), 2)
 
 
 def _are_numbers(cells: list[str]) -> bool:

@@ -10,7 +10,7 @@ from striate.io.tables.columns import is_response, is_unit, matches
 from striate.io.tables.decimals import MISSING, read_numbers
 from striate.io.tables.layout import Table
 from striate.io.tables.rows import Row
-from striate.io.tables.wide import Contents
+from striate.io.tables.wide import Contents, Labels
 
 Key = tuple[str, ...]  # a row's cells in the columns that name its trial, or its unit
 OF_A_TRIAL = ("subject", "roi", "session", "run", "trial", "group")  # the outermost first
@@ -25,8 +25,13 @@ def _response_column(table: Table) -> int | None:
     content = range(table.start, len(table.names))
     found = [column for column in content if is_response(table.names[column])]
     if not found and "stimulus" in table.roles:
-        found = [x for x in content if not table.roles[x] and not is_unit(table.names[x])]
+        found = [x for x in content if not (table.roles[x] or _is_of_unit(table.names[x]))]
     return found[0] if len(found) == 1 else None
+
+
+def _is_of_unit(name: str) -> bool:
+    """Units may count from 1 in each recording."""
+    return is_unit(name) or name.casefold().startswith(("recording", "probe"))
 
 
 def read_long(table: Table, voxels: str | None) -> Contents:
@@ -41,8 +46,10 @@ def read_long(table: Table, voxels: str | None) -> Contents:
     # The id is part of a trial's name, so trials may be counted throughout or for each image.
     of_trial = [x for kind in OF_A_TRIAL for x, each in enumerate(table.roles) if each == kind]
     of_trial.append(id_column)
-    of_unit = [column for column, name in enumerate(table.names) if is_unit(name)]
-    trials: dict[Key, int] = {}  # each one's first line, which stands for it in `line_of`
+    of_unit = [x for x, name in enumerate(table.names) if _is_of_unit(name)]
+    of_unit.sort(key=lambda column: is_unit(table.names[column]))  # the recording comes first
+    # Each trial and each unit is known by the first line that has it.
+    trials: dict[Key, int] = {}
     units: dict[Key, int] = {}
     line_of: dict[tuple[int, int], int] = {}  # by trial and unit
 
@@ -59,7 +66,7 @@ def read_long(table: Table, voxels: str | None) -> Contents:
                 )
             yield Row(line, [cells[response]])
 
-    numbers = read_numbers(responses(), [table.describe(response)], table.path)[:, 0]
+    numbers = read_numbers(responses(), [table.describe(response)], table.path, "")[:, 0]
     scored, ordered = _scored_units(table, units, voxels), natsorted(trials)
     row_of = {trials[trial]: row for row, trial in enumerate(ordered)}
     column_of = {units[unit]: column for column, unit in enumerate(scored)}
@@ -68,10 +75,28 @@ def read_long(table: Table, voxels: str | None) -> Contents:
         if unit in column_of:
             values[row_of[trial], column_of[unit]] = number
     labels = {trials[trial]: dict(zip(of_trial, trial, strict=True)) for trial in ordered}
+    _refuse_units_across_sessions(table, of_unit, labels, line_of)
     used = {*range(table.start), *of_trial, *of_unit, response}
     left_out = [name for column, name in enumerate(table.names) if column not in used]
     left_out += [_name(unit) for unit, line in units.items() if line not in column_of]
     return Contents(values, labels, id_column, [response], left_out)
+
+
+def _refuse_units_across_sessions(
+    table: Table, of_unit: list[int], labels: Labels, line_of: dict[tuple[int, int], int]
+) -> None:
+    """Unit 1 of another session is often another neuron, and must not be averaged with this one."""
+    are_voxels = any(table.names[x].casefold().startswith(("voxel", "vertex")) for x in of_unit)
+    if are_voxels or (column := table.column("session")) is None:
+        return
+    session_of: dict[int, str] = {}
+    for (trial, unit), line in line_of.items():
+        if session_of.setdefault(unit, labels[trial][column]) != labels[trial][column]:
+            raise InputError(
+                f"{table.path} has one unit's name in two sessions, in lines {unit} and {line}. If "
+                f"they are different units, rename the column '{table.names[column]}' to "
+                "'recording'. If they are the same, name the units' column 'voxel'."
+            )
 
 
 def _scored_units(table: Table, units: dict[Key, int], voxels: str | None) -> list[Key]:

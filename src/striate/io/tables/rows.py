@@ -78,7 +78,7 @@ def _sheet_rows(path: Path, name: str | None) -> Iterator[Row]:
         name = next(chain(filled, sheets))
     if name not in sheets:
         raise InputError(
-            f"{path} has the sheets {first_few(filled, 20)}. Name the responses' sheet with "
+            f"{path} has the sheets {first_few(filled, 20)}. Name the one to read with "
             "`key`, or save the table as a file of its own."
         )
     for line, cells in enumerate(sheets[name].to_python(skip_empty_area=False), start=1):

@@ -44,7 +44,8 @@ def read_wide(table: Table, voxels: str | None, *, listed: bool) -> Contents:
             labels[line] = {column: cells[column] for column in named}
             yield Row(line, [cells[column] for column in scored])
 
-    values = read_numbers(responses(), [table.describe(column) for column in scored], table.path)
+    if_text = "If the column is no voxel, set `voxels` to a pattern for the columns to score."
+    values = read_numbers(responses(), list(map(table.describe, scored)), table.path, if_text)
     used = {id_column, table.column("run"), table.column("group"), *scored}
     left_out = [table.names[column] or str(column + 1) for column in content if column not in used]
     return Contents(values, labels, id_column, scored, left_out)
