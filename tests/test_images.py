@@ -184,3 +184,14 @@ def test_an_array_is_unpacked_once_and_anew_when_it_changes(tmp_path, monkeypatc
     np.save("a.npy", STACK[::-1])
     np.testing.assert_array_equal(Image.open(stimulus_images("a.npy")["01"]), STACK[-1])
     assert len(list(Path("resources/images").iterdir())) == 2
+
+
+def test_pixel_range_says_what_black_and_white_are(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.save("a.npy", STACK / 127.5 - 1)
+    for pixel_range in [-1, 1], "extremes":
+        found = stimulus_images("a.npy", pixel_range).values()
+        np.testing.assert_array_equal([Image.open(path) for path in found], STACK)
+    for pixel_range in None, [0, 1], [1, -1]:
+        with pytest.raises(InputError, match=r"runs from -1 to 1.*`pixel_range"):
+            stimulus_images("a.npy", pixel_range)

@@ -46,7 +46,7 @@ def require_voxels(subject: str, values: Any) -> None:
     else:
         columns = [str(column) for column in range(matrix.shape[1])]
         names, mend = [""] * len(columns), "Remove them with np.delete(responses, […], axis=1)."
-    refuse_other_measures(matrix, names, columns, source, f"{mend} {UNCHECKED}", averaged=True)
+    refuse_other_measures(matrix, names, columns, source, f"{mend} {UNCHECKED}")
 
 
 def is_rdm(matrix: np.ndarray) -> bool:

@@ -23,17 +23,21 @@ LEAST_IMAGES = 3  # fewer give an RDM with no pairs to rank
 MOST_IMAGES = 20_000  # scoring holds several matrices of images × images
 UNPACKED = Path("resources/images")
 
+PixelRange = Sequence[float] | str | None  # the values of black and white, or "extremes"
+
 
 def is_image_array(images: str) -> bool:
     return image_array(images) is not None
 
 
-def stimulus_images(images: str) -> dict[str, Path]:
+def stimulus_images(images: str, pixel_range: PixelRange = None) -> dict[str, Path]:
     """Each image's file under its id, in the order of the ids. `images` is the config's key.
 
     The images of an array are written once as PNG files. Their ids count its rows from 1.
     """
     if (place := image_array(images)) is None:
+        if pixel_range is not None:
+            raise InputError(f"`pixel_range` is for an array, and {images} is none. Remove it.")
         return list_images(locate(images))
     path, key = place
     with reading(path), open_variables(path) as variables:
@@ -44,7 +48,23 @@ def stimulus_images(images: str) -> dict[str, Path]:
             )
         pixels = np.array(variables[variable_name(variables, key, path)])
     with about(f"`images: {images}`"):
+        if pixels.dtype.kind not in "biuf" or not pixels.size:
+            raise InputError(f"The array holds no pixels, but {pixels.size} of {pixels.dtype}.")
+        pixels = pixels if pixel_range is None else _from_0_to_1(pixels, pixel_range)
         return _unpacked(_images_first(pixels) if path.suffix.lower() == ".mat" else pixels)
+
+
+def _from_0_to_1(pixels: np.ndarray, pixel_range: Sequence[float] | str) -> np.ndarray:
+    """One scale for all images, so that they keep their differences in brightness and contrast."""
+    low, high = float(pixels.min()), float(pixels.max())
+    black, white = (low, high) if isinstance(pixel_range, str) else pixel_range
+    rounding = (white - black) / 510  # half a grey level
+    if not (black < white and black - rounding <= low and high <= white + rounding):
+        raise InputError(
+            f"The array runs from {low:g} to {high:g}, which does not fit `pixel_range: "
+            f"{pixel_range}`. Give the values of black and of white, in that order."
+        )
+    return np.clip((pixels.astype(np.float32) - black) / (white - black), 0, 1)
 
 
 def _images_first(pixels: np.ndarray) -> np.ndarray:
@@ -58,17 +78,13 @@ def _images_first(pixels: np.ndarray) -> np.ndarray:
 
 
 def _unpacked(pixels: np.ndarray) -> dict[str, Path]:
-    if pixels.dtype.kind not in "biuf":
-        raise InputError(
-            f"The array holds {pixels.dtype} data. Save the images' pixels as numbers."
-        )
     pixels = np.ascontiguousarray(pixels)
     digest = hashlib.sha256(f"{pixels.dtype} {pixels.shape}".encode())
     digest.update(pixels.data)
     folder, count = UNPACKED / digest.hexdigest()[:16], len(pixels)
     ids = [str(row).zfill(len(str(count))) for row in range(1, count + 1)]
     paths = {stimulus: folder / f"{stimulus}.png" for stimulus in ids}
-    if not paths or not all(path.is_file() for path in paths.values()):
+    if not all(path.is_file() for path in paths.values()):
         UNPACKED.mkdir(parents=True, exist_ok=True)
         # Several jobs may be here at once, so each writes elsewhere and moves whole files in.
         with TemporaryDirectory(dir=UNPACKED, prefix=".") as scratch:

@@ -96,7 +96,8 @@ def write_images(pixels: np.ndarray, paths: Sequence[Path]) -> None:
     if not 0 <= low <= high <= 255 or (pixels.dtype.kind == "f" and 1 < high < DIMMEST):
         raise InputError(
             f"The array of images runs from {low:g} to {high:g}, so black and white are not known. "
-            "Scale it from 0 (black) to 1 (white), or to 255, and do not normalise it."
+            "Scale it from 0 (black) to 1 (white), or to 255, and do not normalise it. In a "
+            "config, `pixel_range` names the values of black and white, such as [-1, 1]."
         )
     for image, path in zip(pixels, paths, strict=True):
         levels = np.rint(image * (255.0 if high <= 1 else 1.0)).astype(np.uint8)

@@ -130,5 +130,5 @@ def _folders(folder: str) -> list[str | Decimal]:
 
 
 def _loosely(name: str) -> str | Decimal:
-    name = name.strip()
+    name = name.strip().replace("\N{NO-BREAK SPACE}", " ")
     return Decimal(name) if NUMBER.fullmatch(name) else name.casefold()

@@ -14,7 +14,7 @@ from striate.datasets.rdms.formats import RdmFile, read_rdm_file
 from striate.datasets.rdms.order import WORDS, row_order
 from striate.datasets.rdms.subjects import named_rois, subjects_of
 from striate.datasets.rdms.values import dissimilarities, stacked
-from striate.datasets.stimuli import shared_images, stimulus_images
+from striate.datasets.stimuli import PixelRange, shared_images, stimulus_images
 from striate.datasets.trials import Trials, read_trial_list
 from striate.errors import InputError, first_few
 from striate.io.paths import fill, locate, require_own_data, subject_names
@@ -37,6 +37,7 @@ class RdmReader:
         *,
         images: str,
         rdms: str,
+        pixel_range: PixelRange = None,
         key: str | None = None,
         subjects: Sequence[object] | None = None,
         stimuli: str | Sequence[object] | None = None,
@@ -44,7 +45,8 @@ class RdmReader:
         measure: str | None = None,
         missing: Missing = None,
     ) -> None:
-        self.images, self.pattern, self.key = images, rdms, key
+        self.images, self.pixel_range = images, pixel_range
+        self.pattern, self.key = rdms, key
         self.listing = None if stimuli == "intersect" else stimuli
         self.intersect = intersect or stimuli == "intersect"
         self.measure, self.missing = measure, missing
@@ -85,7 +87,7 @@ class RdmReader:
 
     @cached_property
     def _images(self) -> dict[str, Path]:
-        return stimulus_images(self.images)
+        return stimulus_images(self.images, self.pixel_range)
 
     def _place(self, subject: str, roi: str) -> tuple[Path, str | None]:
         """The file, and the RDMs' key in it."""

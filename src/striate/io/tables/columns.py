@@ -74,8 +74,6 @@ def refuse_other_measures(
     columns: Sequence[str],
     source: object,
     mend: str = IN_A_TABLE,
-    *,
-    averaged: bool = False,
 ) -> None:
     """Finds columns of numbers that may be no voxels. `values` is trials × columns."""
     signs = {
