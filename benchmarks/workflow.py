@@ -20,13 +20,14 @@ from metrics import VOXELS
 from timing import best_time
 from torch.utils.flop_counter import FlopCounterMode
 
-from striate.api.activations import recipe_of
+from striate.api.activations import checked_entry
 from striate.compute.devices import full_precision
 from striate.compute.products import inner_products
 from striate.extraction import networks
 from striate.io.files import read_record
 from striate.io.photographs import FOR_THE_DEMO, crops
 from striate.models import loading
+from striate.models.recipe import Recipe
 from striate.project import ROOT
 
 IMAGES, FOLDS = 515, 5
@@ -80,10 +81,13 @@ def bare_forward(module, device):
 
 def extraction_rate(folder, stimuli, changes, device):
     """Images/s with decoding and HDF5 writes, and with loading the model."""
-    recipe = recipe_of({"like": MODEL, **changes})
+    recipe = Recipe.of(checked_entry({"like": MODEL, **changes}))
     weights, path = folder / f"resources/weights/{MODEL}.pt", folder / "again.h5"
     settings = {"crop": "none", "degrees": None, "device": device, "batch_size": 32}
-    extract = partial(networks.extract, recipe, weights, stimuli, path, {}, **settings)
+
+    def extract():
+        networks.Extractor.restore(recipe, weights).extract(stimuli, path, {}, **settings)
+
     return IMAGES / best_time(extract, 1)[0]
 
 
@@ -104,7 +108,7 @@ def main():
     options = parser.parse_args()
     changes = UNTRAINED if options.untrained else {}
     torch.set_num_threads(options.cores)
-    model, _ = loading.obtain(recipe_of({"like": MODEL, **changes}))
+    model, _ = loading.obtain(Recipe.of(checked_entry({"like": MODEL, **changes})))
     flop, bare = bare_forward(model.module, options.device)
     rates = product_rates(options.device)
     with tempfile.TemporaryDirectory() as name:

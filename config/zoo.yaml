@@ -1,4 +1,5 @@
 # The built-in zoo. docs/models.md explains the keys. A year is the checkpoint's.
+# `units` counts those of all default layers, for `striate check`; `make test-zoo` verifies it.
 
 # Baselines
 
@@ -7,11 +8,13 @@ pixels:
   id: pixels:Pixels
   family: baseline
   training: none
+  units: 50176
 
 resnet18_untrained:
   like: resnet18
   pretrained: false
   args: { zero_init_last: false } # or timm starts every residual branch at 0, which skips it
+  units: 1757672
 
 # Hand-built models
 
@@ -23,6 +26,7 @@ neocognitron:
   family: bio-inspired
   training: 3 photographs, unlabelled
   citation: Fukushima 1980
+  units: 645120
 
 steerable_pyramid:
   source: striate
@@ -32,6 +36,7 @@ steerable_pyramid:
   family: bio-inspired
   training: none
   citation: Simoncelli and Freeman 1995
+  units: 354304
 
 hmax:
   source: striate
@@ -40,6 +45,7 @@ hmax:
   family: bio-inspired
   training: 3 photographs, unlabelled
   citation: Serre et al. 2007
+  units: 186520
 
 hmax_1999:
   source: striate
@@ -49,6 +55,7 @@ hmax_1999:
   family: bio-inspired
   training: none
   citation: Riesenhuber and Poggio 1999
+  units: 108664
 
 hmax_brainscore:
   source: striate
@@ -59,6 +66,7 @@ hmax_brainscore:
   family: bio-inspired
   training: 3 photographs, unlabelled
   citation: Serre et al. 2007
+  units: 85144
 
 gabor_pyramid:
   source: striate
@@ -68,6 +76,7 @@ gabor_pyramid:
   family: bio-inspired
   training: none
   citation: Kay et al. 2008
+  units: 32762
 
 # Networks modelled on the ventral stream
 
@@ -84,6 +93,7 @@ chmax:
   note: reduced size
   training: MNIST at scale 2
   citation: Pant et al. 2024
+  units: 795392
 
 cornet_s:
   source: striate
@@ -95,6 +105,7 @@ cornet_s:
   top1: 74.7
   citation: Kubilius et al. 2019
   licence: GPL-3.0
+  units: 854504
 
 vone_alexnet: &vonenet
   source: striate
@@ -109,31 +120,37 @@ vone_alexnet: &vonenet
   training: ImageNet-1k
   citation: Dapello et al. 2020
   licence: GPL-3.0
+  units: 2538728
 
 vone_resnet50:
   <<: *vonenet
   args: { backend: resnet50 }
   weights: https://vonenet-models.s3.us-east-2.amazonaws.com/voneresnet50_e70.pth.tar
   top1: 71.7
+  units: 7328744
 
 vone_cornet_s:
   <<: *vonenet
   args: { backend: cornet_s }
   weights: https://vonenet-models.s3.us-east-2.amazonaws.com/vonecornets_e70.pth.tar
+  units: 2259432
 
 # No checkpoint trained with Gaussian noise is published, so these have the neuronal weights.
 vone_alexnet_gaussian: &gaussian
   like: vone_alexnet
   args: { noise: gaussian }
   note: noise swapped
+  units: 2538728
 
 vone_resnet50_gaussian:
   <<: *gaussian
   like: vone_resnet50
+  units: 7328744
 
 vone_cornet_s_gaussian:
   <<: *gaussian
   like: vone_cornet_s
+  units: 2259432
 
 # Supervised networks
 
@@ -146,6 +163,7 @@ alexnet:
   top1: 56.5
   citation: Krizhevsky et al. 2012
   licence: BSD-3-Clause
+  units: 1084904
 
 vgg16:
   source: timm
@@ -156,6 +174,7 @@ vgg16:
   top1: 71.6
   citation: Simonyan and Zisserman 2015
   licence: BSD-3-Clause
+  units: 28646888
 
 resnet50:
   source: timm
@@ -166,6 +185,7 @@ resnet50:
   top1: 76.1
   citation: He et al. 2016
   licence: BSD-3-Clause
+  units: 6525928
 
 resnet50_swsl:
   source: timm
@@ -176,6 +196,7 @@ resnet50_swsl:
   top1: 81.2
   citation: Yalniz et al. 2019
   licence: CC-BY-NC-4.0
+  units: 6525928
 
 resnet50_v2:
   source: timm
@@ -188,6 +209,7 @@ resnet50_v2:
   top1: 80.9
   citation: Vryniotis 2021
   licence: BSD-3-Clause
+  units: 6525928
 
 resnet50_a1:
   source: timm
@@ -198,6 +220,7 @@ resnet50_a1:
   top1: 81.2 # at 288 px
   citation: Wightman et al. 2021
   licence: Apache-2.0
+  units: 6525928
 
 resnet18:
   source: timm
@@ -208,6 +231,7 @@ resnet18:
   top1: 71.5
   citation: Wightman et al. 2021
   licence: Apache-2.0
+  units: 1757672
 
 convnext_large:
   source: torchvision
@@ -218,6 +242,7 @@ convnext_large:
   top1: 84.4
   citation: Liu et al. 2022
   licence: BSD-3-Clause
+  units: 8131048
 
 vit_b16:
   source: torchvision
@@ -228,6 +253,7 @@ vit_b16:
   top1: 81.1
   citation: Dosovitskiy et al. 2021
   licence: BSD-3-Clause
+  units: 2118376
 
 deit_tiny:
   source: timm
@@ -238,6 +264,7 @@ deit_tiny:
   top1: 72.2
   citation: Touvron et al. 2021
   licence: Apache-2.0
+  units: 530536
 
 cvt13:
   source: transformers
@@ -264,6 +291,7 @@ resnet50_dino:
   top1: 75.3
   citation: Caron et al. 2021
   licence: Apache-2.0
+  units: 6524928
 
 clip_resnet50:
   source: open_clip
@@ -274,6 +302,7 @@ clip_resnet50:
   top1: 59.8
   citation: Radford et al. 2021
   licence: MIT
+  units: 7326720
 
 slip_vit_b16:
   source: timm
@@ -290,6 +319,7 @@ slip_vit_b16:
   top1: 72.1
   citation: Mu et al. 2022
   licence: MIT
+  units: 2118144
 
 clip_convnext_large:
   source: timm
@@ -300,6 +330,7 @@ clip_convnext_large:
   top1: 75.9
   citation: Ilharco et al. 2021
   licence: Apache-2.0
+  units: 10617600
 
 clip_convnext_large_in1k:
   source: timm
@@ -310,6 +341,7 @@ clip_convnext_large_in1k:
   top1: 87.3 # fine-tuned
   citation: Ilharco et al. 2021
   licence: Apache-2.0
+  units: 10617832
 
 dinov2_s14: &dinov2
   source: timm
@@ -323,8 +355,10 @@ dinov2_s14: &dinov2
   top1: 81.1
   citation: Oquab et al. 2024
   licence: Apache-2.0
+  units: 1381632
 
 dinov2_b14:
   <<: *dinov2
   id: vit_base_patch14_dinov2.lvd142m
   top1: 84.5
+  units: 2763264

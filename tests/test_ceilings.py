@@ -11,6 +11,7 @@ from striate.datasets.reliability import ceiling
 from striate.datasets.responses import average_repeats
 from striate.inference import summary as results
 from striate.inference.best_layer import summarize
+from striate.inference.normalization import normalized_scores
 from striate.metrics import ceilings
 from striate.metrics.rsa.matrices import Matrix
 
@@ -74,7 +75,7 @@ def summary_with(table, subjects):
     scores = scores_of({"hmax": 0.01}, table["metric"].unique(), subjects)
     summary = summarize(scores, described(["hmax"]), "hmax")
     summary = results.with_controls(summary, scores, table, pd.DataFrame())
-    return summary.iloc[0], results.normalized_scores(scores, table)
+    return summary.iloc[0], normalized_scores(scores, table)
 
 
 @pytest.mark.parametrize("subjects", [2, 5])

@@ -6,7 +6,7 @@ from striate import InputError
 from striate.cli import main
 from striate.config import loading
 from striate.config.study import Study
-from striate.datasets import inputs
+from striate.datasets.kinds import dataset_of
 from striate.datasets.nsd import layout
 from striate.models import zoo
 from striate.project import ROOT
@@ -186,21 +186,21 @@ def test_each_kind_lists_its_files_without_opening_them():
     own = touch("{x}a.nii", "V1.nii", "trials.txt")
     image, _ = touch("im/1.png", "im/.DS_Store")
     entry = LAB | {"responses": "{x}{subject}.nii", "mask": "{roi}.nii", "stimuli": "trials.txt"}
-    assert inputs.response_files(entry, "a", "V1") == own
-    assert inputs.response_files(entry, "b", "V2") == own[2:]
-    assert inputs.image_files(entry) == [image]
+    assert dataset_of(entry).response_files("a", "V1") == own
+    assert dataset_of(entry).response_files("b", "V2") == own[2:]
+    assert dataset_of(entry).image_files() == [image]
 
     session = layout.session_key("subj03", layout.BETA_VERSIONS[0], 1) + ".hdf5"
     own = touch(layout.DESIGN, layout.roi_key("subj03"), session)
     images = touch(layout.image_key("shared0001_nsd00002"))
-    assert inputs.response_files({"kind": "nsd", "root": "."}, "subj03", "V1") == own
-    assert inputs.image_files({"kind": "nsd", "root": "."}) == images
-    assert inputs.response_files({"kind": "nsd"}, "subj03", "V1") == []
+    assert dataset_of({"kind": "nsd", "root": "."}).response_files("subj03", "V1") == own
+    assert dataset_of({"kind": "nsd", "root": "."}).image_files() == images
+    assert dataset_of({"kind": "nsd"}).response_files("subj03", "V1") == []
 
     own = touch("subj01/training_split/training_fmri/lh.npy", "subj01/roi_masks/lh.npy")
     images = touch("subj01/training_split/training_images/train-1.png")
-    assert inputs.response_files({"kind": "algonauts2023", "root": "."}, "subj01", "V1") == own
-    assert inputs.image_files({"kind": "algonauts2023", "root": "."}) == images
+    assert dataset_of({"kind": "algonauts2023", "root": "."}).response_files("subj01", "V1") == own
+    assert dataset_of({"kind": "algonauts2023", "root": "."}).image_files() == images
 
 
 def test_the_command_lists_models_and_layers(capsys):

@@ -4,31 +4,56 @@ import shutil
 from pathlib import Path
 
 import h5py
+import numpy as np
 import pandas as pd
 import pytest
-from striate.workflow.stored_scores import score_file
 
+import striate
 from striate import InputError
+from striate.datasets.recordings import Recordings
 from striate.datasets.responses import Responses
+from striate.extraction import store
 from striate.inference import evidence
+from striate.inference.model_scores import score_model
 from striate.io import tsv
+from striate.metrics.brain import Brain
+from striate.metrics.scoring import Scoring
 
 FIRST = Path(__file__).parent / "golden/format1"
 
 
+def scored(responses, rdms=None):
+    brain = Brain.of(Recordings.load(responses, rdms), "cpu", intervals=True)
+    with store.read(FIRST / "net.h5") as activations:
+        return score_model(Scoring(brain, ["rsa"]), activations.layers, "net").table
+
+
 def test_format_1_opens_whole():
-    scores = score_file(FIRST / "net.h5", [FIRST / "007.h5"], [], ["rsa"], "cpu")
+    scores = scored({"007": FIRST / "007.h5"})
     pd.testing.assert_frame_equal(scores, tsv.read(FIRST / "scores.tsv"))
     assert scores[["layer", "subject"]].to_numpy().tolist() == [["b", "007"], ["a", "007"]]
     responses = Responses.load(FIRST / "007.h5")
     assert (responses.trials.shape, responses.groups) == ((12, 5), list("aabbcc"))
-    assert len(score_file(FIRST / "net.h5", [], [FIRST / "rdms.h5"], ["rsa"], "cpu")) == 2
+    assert len(scored({}, FIRST / "rdms.h5")) == 2
     found = evidence.load(FIRST / "evidence.h5", ["a", "b"])["rsa"]
     assert (found.layers, found.clusters) == (["0.10", "b"], 3)
     shapes = [
         each.shape for each in (found.crossfit, found.whole, found.rdm, *found.voxels.values())
     ]
     assert shapes == [(4, 2), (4, 2), (3, 3), (3,), (5,)]
+
+
+def test_the_results_of_the_first_release_load(tmp_path):
+    folder = FIRST / "results/lab"
+    results = striate.load(folder)
+    assert repr(results).split()[:14] == (folder / "V1/ranking.txt").read_text().split()[:14]
+    pd.testing.assert_frame_equal(results.summary, tsv.read(folder / "V1/summary.tsv"))
+    stored = tsv.read(folder / "V1/voxels/net/b.tsv")[["voxel", "ridge", "match_voxels"]]
+    own = results.voxels.query("model == 'net' and subject == 'b'")
+    np.testing.assert_allclose(own[stored.columns], stored, atol=1e-7)
+    assert results.plot("rdms").axes[0].images
+    # Its ridge and its ceilings were not today's.
+    assert "Striate 0.2.0 made these" in results.report(tmp_path / "report.html").read_text()
 
 
 def test_a_later_format_is_refused(tmp_path):

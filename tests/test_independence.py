@@ -71,10 +71,10 @@ def test_a_layer_that_depends_on_the_batch_is_refused_by_name(folder, step, batc
     assert_rows(striate.activations(model, folder, ["0"], **keys)["0"], model[0](batch(folder)))
 
 
-def test_the_workflow_refuses_it_before_any_image_is_read(tmp_path):
+def test_the_workflow_refuses_it_before_any_image_is_read():
     recipe = Recipe(source="python", id="test_independence:mixing_network", size=16)
     with pytest.raises(InputError, match=r"Layer '2' .* rest of its batch"):
-        networks.prepare(recipe, tmp_path / "prepared.pt")
+        networks.Extractor.obtain(recipe).identify()
 
 
 @pytest.mark.parametrize("magnify", [torch.clone, lambda x: (1000 * x).floor() % 2])

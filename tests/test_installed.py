@@ -69,17 +69,26 @@ def test_scoring_and_extraction_import_with_the_numerical_libraries_alone():
     absent = ["timm", "torchvision", "PIL", "snakemake", "yaml", "matplotlib", "nibabel", "natsort"]
     code = (
         f"import sys; sys.modules.update(dict.fromkeys({absent}))\n"
-        "import striate.extraction, striate.scoring\n"
-        "from striate.metrics import matching, ridge, rsa"
+        "import striate.extraction.running, striate.metrics.scoring\n"
+        "import striate.metrics.rsa.scorer, striate.metrics.ridge.scorer\n"
+        "import striate.metrics.matching.scorer"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_the_light_commands_and_the_snakefile_load_nothing_heavy():
     code = (
-        "import sys, striate.cli, striate.config\n"
-        "from striate.workflow import ledger, origins, study, unfinished\n"
+        "import sys, striate.cli, striate.report.captions\n"
+        "from striate.workflow import ledger, origins, plan, scale, unfinished\n"
         "striate.cli.main(['models'])\n"
         "assert not {'torch', 'numpy', 'pandas', 'requests', 'snakemake'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
+
+
+def test_tables_and_figures_are_made_without_torch():
+    code = (
+        "import sys, striate, striate.figures.drawing, striate.report.check\n"
+        "assert striate.load and 'torch' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)

@@ -6,20 +6,21 @@ import shutil
 from pathlib import Path
 
 import pytest
-import striate.identity
 import torch
 from projects import NET, ROOT
 
 from striate import InputError
 from striate.config import loading
-from striate.config.study import Study
 from striate.extraction import networks
 from striate.extraction.identity import agree
+from striate.io import users_code
 from striate.models.recipe import Recipe
+from striate.project import PACKAGE
 from striate.workflow import checksums, fingerprints
 from striate.workflow.checksums import Checksums
 from striate.workflow.ledger import Ledger, Origin, Task
 from striate.workflow.origins import Origins
+from striate.workflow.plan import Plan
 
 RESULTS = Path("results")
 # Each job's inputs, in an order in which they can run. `layers` is bulky, and `model` volatile.
@@ -231,30 +232,30 @@ def test_an_unknown_module_is_an_error(library):
 def test_a_misspelt_model_of_striates_is_named_at_the_start():
     zoo = {"mine": {"source": "striate", "id": "hmx:Hmax"}}
     with pytest.raises(InputError, match=r"'mine'.*no model 'hmx:Hmax'"):
-        Study(loading.load({"models": ["mine"], "zoo": zoo})).check()
+        loading.load({"models": ["mine"], "zoo": zoo})
 
 
 def test_the_code_of_metrics_and_readers_is_no_part_of_a_networks_activations():
     modules = fingerprints.imports(ROOT / "workflow/scripts/extract.py")
-    files = fingerprints.imported([*modules, "caching", "models.sources.timm"])
-    assert not {"metrics", "datasets", "figures", "report"} & {path.parent.name for path in files}
+    files = fingerprints.imported([*modules, "extraction.networks", "models.sources.timm"])
+    assert not {"datasets", "metrics", "inference", "figures", "report"} & {
+        path.relative_to(PACKAGE).parts[0] for path in files
+    }
 
 
 @pytest.fixture(autouse=True)
 def without_the_tests_own_modules(monkeypatch):
     """In a job, the only files that are loaded but not installed are the model's."""
-    every = striate.identity.users_modules
+    every = users_code.users_modules
 
-    def models_own(model):
-        return [x for x in every(model) if x.__name__ == "striate_user_net"]
+    def models_own(place):
+        return [x for x in every(place) if x.__name__ == "striate_user_net"]
 
-    monkeypatch.setattr(striate.identity, "users_modules", models_own)
+    monkeypatch.setattr("striate.extraction.identity.users_modules", models_own)
 
 
 def identity(name="net.pt", earlier=None, **changes):
-    return networks.prepare(Recipe.of(NET | {"weights": name} | changes), Path("out.pt"), earlier)[
-        1
-    ]
+    return networks.Extractor.obtain(Recipe.of(NET | {"weights": name} | changes)).identify(earlier)
 
 
 def test_an_identity_follows_one_weight_and_not_the_name_of_its_file(project):
@@ -304,16 +305,13 @@ def test_an_identity_follows_settings_that_no_probe_reaches(project, monkeypatch
 
 @pytest.mark.parametrize("change", ["weights", "code"])
 def test_a_model_that_changes_before_its_extraction_is_refused(project, change):
-    first, stimuli = identity(), {"im1": Path("stimuli/im1.png")}
+    first = identity()
     if change == "weights":
         project.train("net.pt", 1)
     else:
         Path("net.py").write_text(Path("net.py").read_text().replace("ReLU", "ELU"))
-    settings = {"crop": "none", "degrees": None, "device": "cpu", "batch_size": 2}
     with pytest.raises(InputError, match="not the model that it was when the run began"):
-        networks.extract(
-            Recipe.of(NET), Path("out.pt"), stimuli, Path("out.h5"), {}, identity=first, **settings
-        )
+        networks.Extractor.obtain(Recipe.of(NET)).require_unchanged(first)
 
 
 def test_of_a_series_only_the_first_step_is_built_at_every_run(project):
@@ -324,7 +322,7 @@ def test_of_a_series_only_the_first_step_is_built_at_every_run(project):
         "run": NET | {"weights": "ck{step}.pt"},
         "local": {"source": "transformers", "id": "hub"},
     }
-    study = Study(loading.load({"models": ["run", "local", "resnet18"], "zoo": zoo}))
+    study = Plan(loading.load({"models": ["run", "local", "resnet18"], "zoo": zoo}))
     origins = Origins(study)
     assert [x for x in study.models if origins.weights(x).volatile] == ["run_step1", "local"]
     assert origins.first_step("run_step2") == ["run_step1"]

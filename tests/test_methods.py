@@ -8,6 +8,7 @@ import pytest
 
 from striate.config import loading as config
 from striate.config.study import Study
+from striate.io.provenance import versions
 from striate.metrics.ridge.regression import ALPHAS
 from striate.models import loading
 from striate.models.hmax import serre, stages
@@ -33,7 +34,7 @@ def paragraph(study, units=None, subjects=2, empty=None, **overview):
         records[name] = {"recipe": asdict(recipe), "units": units or {"a": 9, "b": 9}}
         if recipe.source != "features":
             model = loading.Model(recipe, None, Preprocessing(resize=256))
-            view = model.view(study.config["crop"], study.dataset["degrees"])
+            view = model.view(study.config["crop"], study.dataset.degrees)
             records[name]["preprocessing"] = asdict(view)
     rows = [{"model": x, "metric": metric} for x in study.models for metric in study.metrics]
     summary = pd.DataFrame(rows).assign(score=0.1, ceiling=0.5, note=None, subjects=subjects)
@@ -42,7 +43,7 @@ def paragraph(study, units=None, subjects=2, empty=None, **overview):
     for column, metrics in (empty or {}).items():
         summary.loc[summary["metric"].isin(metrics), column] = np.nan
     data = pd.DataFrame({"subject": [*"abc"[:subjects]], "images": 40, "voxels": 50} | overview)
-    provenance = {"models": records, "versions": {"striate": "1"}}
+    provenance = {"models": records, "versions": versions("striate")}
     return wording.methods(study, {"V1": data}, summary, provenance)[0]
 
 

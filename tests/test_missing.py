@@ -9,7 +9,7 @@ from test_inference import brain_of
 from test_metrics import study
 
 import striate
-from striate.datasets.rdms.stored import load_rdms
+from striate.datasets.recordings import Recordings
 from striate.datasets.responses import average_repeats
 from striate.figures.accuracy import accuracy
 from striate.figures.agreement import agreement
@@ -22,12 +22,13 @@ from striate.inference import evidence
 from striate.inference import summary as results
 from striate.inference.best_layer import summarize
 from striate.inference.comparisons import Comparison
+from striate.inference.model_scores import score_model
 from striate.io import tsv
-from striate.metrics import METRICS
+from striate.metrics import METRICS, chosen_metrics
+from striate.metrics.ceilings import noise_ceilings
 from striate.metrics.scoring import Scoring
 from striate.report.ranking import ranking
 from striate.studies.mendki.claims import claims
-from striate.workflow.stored_ceilings import ceilings_of_files
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore:RSA is missing")
 X, _ = study(images=30, units=120)
@@ -41,18 +42,18 @@ class Run:
 
     def __init__(self, folder, models, subjects, metrics=("rsa", "rsa_ridge", "ridge")):
         folder.mkdir(exist_ok=True)
-        ids, files = list(map(str, range(len(X)))), [folder / f"{x}.h5" for x in subjects]
-        for path, y in zip(files, subjects.values(), strict=True):
-            average_repeats(y, ids, ids).save(path)
-        ceilings = ceilings_of_files(files, [], metrics, folder / "mean.h5")
-        self.brain = load_rdms(folder / "mean.h5")[1]["mean"]
-        scoring, tables = Scoring(brain_of(subjects), metrics, draws=20), []
+        ids = list(map(str, range(len(X))))
+        recordings = Recordings(ids, {x: average_repeats(y, ids, ids) for x, y in subjects.items()})
+        ceilings, self.brain = noise_ceilings(recordings, chosen_metrics(metrics))
+        scoring, tables = Scoring(brain_of(subjects), metrics), []
+        self.evidence = {metric: {} for metric in metrics}
         for name, layers in models.items():
-            table, found = scoring(layers)
-            tables.append(table.assign(model=name, voxels_matched=np.nan))
-            (folder / name).mkdir()
-            evidence.save(folder / name / "evidence.h5", ids, found)
-        self.scores, self.evidence = pd.concat(tables), evidence.by_metric(folder.glob("*/*.h5"))
+            table, found = score_model(scoring, layers, name, draws=20)
+            tables.append(table.assign(voxels_matched=np.nan))
+            evidence.save(folder / f"{name}.h5", ids, found)
+            for metric, stored in evidence.load(folder / f"{name}.h5").items():
+                self.evidence[metric][name] = stored
+        self.scores = pd.concat(tables)
         comparisons = {name: Comparison(found, 0, 0.1) for name, found in self.evidence.items()}
         voxels = [y.shape[1] for y in subjects.values()]
         data = pd.DataFrame({"subject": list(subjects), "voxels": voxels})

@@ -1,7 +1,5 @@
 """Images that are the same or nearly so share a fold, and others do not."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,11 +8,12 @@ from scipy.sparse.csgraph import connected_components
 
 import striate
 from striate.datasets import near_duplicates
+from striate.datasets.near_duplicates import signatures
 from striate.errors import InputError
 from striate.io.images import list_images
 from striate.io.photographs import FOR_LEARNING, FOR_THE_DEMO, crops
 from striate.metrics.folds import split
-from striate.metrics.groups import stimulus_groups
+from striate.metrics.groups import group_images
 
 Y, X = np.mgrid[:64, :64] / 64 - 0.5
 
@@ -25,9 +24,9 @@ def photographs():
 
 
 def groups_in(folder, named=None, mode="group", folds=5, needs_folds=True):
-    images = {stimulus: {"path": str(path)} for stimulus, path in list_images(folder).items()}
-    dataset = SimpleNamespace(groups=lambda roi, stimuli: named) if named else SimpleNamespace()
-    return stimulus_groups(dataset, images, "V1", mode, folds, 42, needs_folds)
+    images = list_images(folder)
+    settings = {"near_duplicates": mode, "folds": folds, "seed": 42, "needs_folds": needs_folds}
+    return group_images(list(images), signatures(list(images.values())), named, **settings)
 
 
 def save(folder, images):

@@ -55,7 +55,7 @@ def test_hdf5_files_open_where_no_lock_can_be_had(stored, tmp_path):
     with matlab.open("r+b") as file:
         file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
     of_users = (
-        "from striate.datasets.arrays import read_array\n"
+        "from striate.io.arrays import read_array\n"
         "print(read_array('stored.h5', 'values'), read_array('new.mat'))"
     )
     # If h5py is loaded first, only what Striate asks of it counts.

@@ -13,9 +13,9 @@ from PIL import Image
 
 import striate
 from striate.api import known_images
-from striate.datasets.stimuli import checked_images
+from striate.datasets.near_duplicates import signatures
 from striate.metrics import METRICS as ALL_METRICS
-from striate.metrics.groups import stimulus_groups
+from striate.metrics.groups import group_images
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -156,13 +156,10 @@ def test_row_numbers_are_not_taken_for_the_ids_of_numbered_images(folder, featur
 
 
 def test_near_duplicates_are_grouped_as_in_the_workflow(folder, frame):
-    class Dataset:
-        def stimuli(self, rois):
-            return striate.list_images(folder)
-
     for original, twin in zip(IDS[:10], IDS[20:], strict=True):
         shutil.copy(folder / f"{original}.png", folder / f"{twin}.png")
-    groups, _ = stimulus_groups(Dataset(), checked_images(Dataset(), []), "V1", "group", 5, 42)
+    found = signatures(list(striate.list_images(folder).values()))
+    groups, _ = group_images(IDS, found, None, near_duplicates="group", folds=5, seed=42)
     features = extract(folder)
     shutil.rmtree(folder)  # as a temporary folder would be
     with pytest.warns(UserWarning, match="20 of the 30 images"):

@@ -16,12 +16,16 @@ from safetensors.torch import save_file
 
 import striate
 from striate import InputError
-from striate.api.activations import recipe_of
+from striate.api.activations import checked_entry
 from striate.extraction import features, networks
 from striate.models import checkpoints, loading
 from striate.models.recipe import Recipe
 
 pytestmark = pytest.mark.usefixtures("project")
+
+
+def recipe_of(model):
+    return Recipe.of(checked_entry(model))
 
 
 def output(**keys):
@@ -109,9 +113,9 @@ def test_of_a_training_scripts_checkpoint_only_the_weights_are_kept(monkeypatch,
     monkeypatch.setattr(checkpoints, "download", lambda url: Path("run.pt"))
     recipe = recipe_of(NET | {"weights": "http://localhost/run.pt", "state_key": "state_dict"})
     torch.testing.assert_close(loading.obtain(recipe)[1], state("state_dict.module.visual."))
-    networks.prepare(recipe, Path("prepared.pt"))
-    restored = networks.restore(recipe, Path("prepared.pt"))
-    torch.testing.assert_close(restored.module.state_dict(), state())
+    networks.Extractor.obtain(recipe).save(Path("prepared.pt"))
+    restored = networks.Extractor.restore(recipe, Path("prepared.pt"))
+    torch.testing.assert_close(restored.model.module.state_dict(), state())
 
 
 def test_a_vonenets_settings_are_kept_with_its_weights():
@@ -128,13 +132,13 @@ def test_a_vonenets_settings_are_kept_with_its_weights():
 @pytest.mark.parametrize("error", [OSError(errno.ESTALE, "Stale file handle"), MemoryError()])
 def test_only_damaged_weights_are_called_damaged(monkeypatch, error):
     recipe, prepared = recipe_of(NET), Path("prepared.pt")
-    networks.prepare(recipe, prepared)
+    networks.Extractor.obtain(recipe).save(prepared)
     Path("cut.pt").write_bytes(prepared.read_bytes()[:-100])
     with pytest.raises(InputError, match=r"cut\.pt is damaged\. Delete it"):
-        networks.restore(recipe, Path("cut.pt"))
+        networks.Extractor.restore(recipe, Path("cut.pt"))
     monkeypatch.setattr(torch, "load", Mock(side_effect=error))
     with pytest.raises(type(error)):
-        networks.restore(recipe, prepared)
+        networks.Extractor.restore(recipe, prepared)
 
 
 def test_an_untrained_twin_follows_its_seed():
@@ -181,7 +185,8 @@ IDS = ["unscored", *(f"stimuli/{stimulus}.png" for stimulus in STIMULI[::-1])]
 
 
 def copied(path, **keys):
-    features.copy(Recipe(source="features", id=path, **keys), STIMULI, Path("out.h5"), {})
+    model = features.Extractor(Recipe(source="features", id=path, **keys))
+    model.extract(dict.fromkeys(STIMULI), Path("out.h5"), model.describe())
     with h5py.File("out.h5") as file:
         return {name: layer[:] for name, layer in file["layers"].items()}
 

@@ -13,6 +13,7 @@ from projects import NET, STIMULI
 
 import striate
 from striate.datasets.demo import cohort
+from striate.figures.style import encoded
 from striate.io.files import sha256
 
 ALL_METRICS = ["rsa", "match_units", "match_voxels", "ridge"]
@@ -55,6 +56,40 @@ def test_a_run_writes_what_the_docs_promise(project):
     assert provenance["models"]["net"]["versions"]["numpy"] == np.__version__
     assert provenance["images"]["im7"]["sha256"] == sha256("stimuli/im7.png")
     assert provenance["response_files"]["brain/a_V1.csv"]["sha256"] == sha256("brain/a_V1.csv")
+
+    with pytest.warns(UserWarning, match="random weights"):
+        loaded = assert_python_gives_the_same(project.config)
+    assert encoded(loaded.plot("bars")) == project.result("bars.png").read_bytes()
+
+
+def assert_python_gives_the_same(config):
+    loaded, settings = striate.load(f"results/{config['dataset']}"), dict(config)
+    computed = striate.compare(settings.pop("models"), settings.pop("dataset"), **settings)
+    for name in ("scores", "summary", "claims", "ceilings", "data", "voxels"):
+        pd.testing.assert_frame_equal(getattr(computed, name), getattr(loaded, name), atol=1e-6)
+    assert repr(computed) == repr(loaded)
+    return loaded
+
+
+def test_a_data_set_is_downloaded_and_a_metric_of_ones_own_is_followed(project):
+    Path("helper.py").write_text("POWER = 1")
+    Path("mine.py").write_text(
+        "import numpy as np\nfrom helper import POWER\n"
+        "def pearson(a, b): return np.corrcoef(a.pairs**POWER, b.pairs)[0, 1]"
+    )
+    paths = sorted(str(path) for path in [*Path().glob("stimuli/*"), Path("brain/a_V1.csv")])
+    project.config |= {"models": ["pixels"], "metrics": ["mine.py:pearson"]}
+    with serve(project.folder) as server:
+        files = [{"path": x, "url": f"{server.url}/{x}", "sha256": sha256(x)} for x in paths]
+        project.config["datasets"]["lab"] |= {"files": files, "subjects": ["a"]}
+        project.run()
+    assert project.output.index("Subjects    1: a") < project.output.index("rule extract")
+    before = assert_python_gives_the_same(project.config).summary
+    assert before["metric"].tolist() == ["pearson"]
+    Path("helper.py").write_text("POWER = 3")
+    again = {"download", "metrics/pearson", "score/V1/pixels/pearson", "ceilings/V1", "summary/V1"}
+    assert project.run() == again | {"provenance"}
+    assert project.table("summary")["score"].item() != before["score"].item()
 
 
 def test_a_series_and_features_from_elsewhere(project):

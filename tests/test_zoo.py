@@ -9,6 +9,7 @@ from checkpoints import random_checkpoint
 
 from striate.config import loading as config
 from striate.io import tsv
+from striate.io.files import read_record
 from striate.models import loading, zoo
 from striate.models.recipe import Recipe
 
@@ -51,5 +52,10 @@ def test_an_entry_runs(project, name):
     project.run(target := f"results/lab/V1/scores/{name}/rsa.tsv")
     scores = tsv.read(target)["score"]
     assert np.isfinite(scores).all() and scores.abs().max() > 0
+    if "units" in ENTRIES[name]:
+        assert (
+            sum(read_record(f"resources/weights/{name}.json")["units"].values())
+            == ENTRIES[name]["units"]
+        )
     for path in [*Path().glob("random.pt"), *Path("resources/weights").glob("*.pt")]:
         path.unlink()

@@ -44,7 +44,23 @@ def _composed(name: str) -> str:
 def list_images(folder: str | Path) -> dict[str, Path]:
     """Each image's path under its stimulus id, in the natural order of the ids.
 
-    Subfolders count where the folder itself holds no images.
+    Parameters
+    ----------
+    folder
+        Its subfolders count where it holds no images itself.
+
+    Returns
+    -------
+    A dict, in the order of the rows of `activations`.
+
+    Examples
+    --------
+    >>> import striate
+    >>> from PIL import Image
+    >>> for name in "im10", "im2":
+    ...     Image.new("RGB", (8, 8)).save(f"{name}.png")
+    >>> list(striate.list_images("."))
+    ['im2', 'im10']
     """
     folder = Path(folder)
     if not folder.is_dir():

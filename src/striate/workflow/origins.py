@@ -42,7 +42,8 @@ class Origins:
         return Origin([settings, units, list(study.asked_metrics), study.labels])
 
     def provenance(self) -> Origin:
-        return Origin([self.config, self.study.note], self.users(self.study.response_files()))
+        settings = [self.config, self.study.note, versions("striate")]
+        return Origin(settings, self.users(self.study.response_files()))
 
     def stimuli(self) -> Origin:
         study = self.study
