@@ -11,7 +11,7 @@ import scipy.io
 import scipy.stats
 from PIL import Image
 
-from striate.datasets.folder import FolderReader
+from striate.datasets.folder.reader import FolderReader
 from striate.errors import InputError
 from striate.io.arrays import read_array
 
@@ -125,13 +125,16 @@ def test_a_mask_picks_voxels_from_volumes():
     ("values", "keys", "cause"),
     [
         (TRIALS, {"stimuli": None}, "holds no stimulus ids"),
-        (TRIALS.T, {}, "transposed"),
+        (np.tile(TRIALS, 8)[:, :36], {}, r"either axis.*`axes: \[trial, unit\]`"),
         (TRIALS[1:], {}, "35 trials .* lists 36"),
         (TRIALS.reshape(12, 3, 5), {}, "trials × voxels"),
         (np.column_stack([np.arange(36), TRIALS]), {}, "no voxels: 1"),
         (np.ones((36, 5)), {}, "no usable voxel"),
         (TRIALS, {"key": "{roi}"}, "Remove `key`"),
-        (TRIALS, {"mask": "{roi}.nii"}, "no `mask`"),
+        (TRIALS, {"voxels": "v*"}, "Remove `voxels`"),
+        (TRIALS, {"window": [0, 1]}, "Remove `window`"),
+        (TRIALS, {"axes": ["repeat", "stimulus", "unit"]}, "does not fit `axes"),
+        (TRIALS + 1j, {}, "real numbers"),
         (TRIALS.astype(object), {}, "cannot be read"),
     ],
 )
@@ -229,17 +232,23 @@ def test_counts_less_their_baseline_hold_no_marker():
 
 def test_every_macaque_unit_is_kept(real_data):
     root = real_data / "henaff2021"
+    data = FolderReader(
+        images=f"{root}/images",
+        responses=f"{root}/counts/{{subject}}_{{recording}}.npz",
+        subjects=["ay2", "ay3", "ay4", "ay5"],
+        stimuli=f"{root}/stimuli.tsv",
+        axes=["repeat", "stimulus", "unit"],
+        missing=-1,
+    )
     ids = pd.read_csv(root / "stimuli.tsv", sep="\t")["stimulus"].tolist()
     units = 0
-    for path in sorted(root.glob("counts/*.npz")):
-        counts = np.load(path)["counts"]
-        np.save("a.npy", np.concatenate(counts))
-        keys = {"images": f"{root}/images", "responses": "a.npy", "subjects": ["a"]}
-        data = FolderReader(**keys, stimuli=ids * len(counts), missing=-1)
-        found = data.responses("a", "V1", ids).responses
-        np.testing.assert_allclose(found, np.ma.masked_less(counts, 0).mean(axis=0), rtol=1e-6)
+    for monkey in data.subject_names:
+        counts = [np.load(path)["counts"] for path in sorted(root.glob(f"counts/{monkey}_*"))]
+        expected = np.hstack([np.ma.masked_less(each, 0).mean(axis=0) for each in counts])
+        found = data.responses(monkey, "V1", ids).responses
+        np.testing.assert_allclose(found, expected, rtol=1e-6)
         units += found.shape[1]
-    assert units == 360
+    assert units == 360 and len(set(data.groups("V1", ids))) == 10
 
 
 def test_groups_follow_the_stimuli_and_agree_between_subjects():
@@ -261,7 +270,7 @@ def test_intersect_keeps_the_shared_stimuli_and_reports_the_loss(caplog):
         responses = prepare(folder(subjects="ab", **keys))
         np.testing.assert_allclose(responses.responses, np.delete(means(), [2, 11], 0), rtol=1e-6)
     assert "10 of 11 stimuli that all subjects saw. Left out: im3." in caplog.text
-    assert "no responses and are left out: im12." in caplog.text
+    assert "no brain data and are left out: im12." in caplog.text
 
 
 def test_trial_lists_go_with_intersect_and_give_runs():
@@ -296,7 +305,7 @@ def test_other_braces_are_text():
 
 
 def test_importing_the_readers_loads_no_heavy_library():
-    code = "import sys, striate.datasets.folder, striate.datasets.rdms; print(*sys.modules)"
+    code = "import sys, striate.datasets.folder.reader, striate.datasets.rdms; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"torch", "pandas", "scipy", "nibabel", "pymatreader"} & set(loaded)
 

@@ -90,7 +90,7 @@ $defs:
       responses: *text
       subjects: *subjects
       key: *text
-      axes: { type: array, items: { enum: [trial, stimulus, repeat, unit, time] }, uniqueItems: true }
+      axes: { type: array, items: { enum: [trial, stimulus, repeat, unit, time, x, y, z] }, uniqueItems: true }
       window: { type: array, items: { type: number }, minItems: 2, maxItems: 2 }
       mask: *text
       labels:

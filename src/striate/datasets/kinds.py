@@ -87,7 +87,7 @@ class DataSet:
 
 
 class Folder(DataSet):
-    reader = "folder:FolderReader"
+    reader = "folder.reader:FolderReader"
     not_for_reader = ("accept_terms", "root")
 
     @classmethod

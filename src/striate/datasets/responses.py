@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,7 +16,8 @@ from striate.io import hdf5
 
 log = logging.getLogger(__name__)
 
-OPTIONAL = ("ncsnr", "volume", "affine")
+OPTIONAL = ("ncsnr", "volume", "affine", "unreliable")
+OPTIONAL_TEXT = {"groups": "group", "recordings": "recording"}  # and their names in the file
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Responses:
     groups: list[str] | None = None  # for each image; a group stays within one fold
     volume: np.ndarray | None = None  # the shape of the grid that (x, y, z) index
     affine: np.ndarray | None = None  # from (x, y, z) to millimetres
+    recordings: list[str] | None = None  # for each voxel, if there is a file for each recording
+    unreliable: np.ndarray | None = None  # trials × the voxels that `min_reliability` dropped
     why_dropped: str = ""  # for the log; it is not saved
 
     def save(self, path: Path) -> None:
@@ -38,12 +42,16 @@ class Responses:
             for name in ("responses", "trials", "shown", "voxels", *OPTIONAL):
                 if (values := getattr(self, name)) is not None:
                     file[name] = values
-            if self.groups is not None:
-                file.create_dataset("group", data=self.groups, dtype=h5py.string_dtype())
+            for field, name in OPTIONAL_TEXT.items():
+                if (texts := getattr(self, field)) is not None:
+                    file.create_dataset(name, data=texts, dtype=h5py.string_dtype())
 
     @classmethod
     def load(cls, path: Path) -> Self:
         with hdf5.read(path, "responses") as file:
+            optional = {name: file[name][:] for name in OPTIONAL if name in file}
+            for field, name in OPTIONAL_TEXT.items():
+                optional[field] = hdf5.strings(file[name]) if name in file else None
             return cls(
                 stimuli=hdf5.strings(file["stimulus"]),
                 responses=file["responses"][:],
@@ -51,8 +59,7 @@ class Responses:
                 shown=file["shown"][:],
                 voxels=file["voxels"][:],
                 dropped=int(file.attrs["dropped"]),
-                groups=hdf5.strings(file["group"]) if "group" in file else None,
-                **{name: file[name][:] for name in OPTIONAL if name in file},
+                **optional,
             )
 
     def on_grid_of(self, mask: Path) -> Self:
@@ -92,6 +99,7 @@ def average_repeats(
     voxels: np.ndarray | None = None,
     ncsnr: np.ndarray | None = None,
     groups: list[str] | None = None,
+    recordings: list[str] | None = None,
 ) -> Responses:
     """The mean of each stimulus's trials (trials × voxels), whose ids are `shown`.
 
@@ -113,6 +121,7 @@ def average_repeats(
         dropped=int((~kept).sum()),
         ncsnr=None if ncsnr is None else ncsnr[kept],
         groups=groups,
+        recordings=recordings and list(compress(recordings, kept)),
         why_dropped=causes(means, kept, stimuli),
     )
 

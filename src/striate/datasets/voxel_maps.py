@@ -13,9 +13,10 @@ from striate.io import tsv
 
 def voxel_names(region: Responses) -> dict[str, np.ndarray]:
     """The columns of a table that say which voxel a row is about."""
+    names = {} if region.recordings is None else {"recording": np.array(region.recordings)}
     if region.voxels.ndim == 1:
-        return {"voxel": region.voxels}
-    return dict(zip("xyz", region.voxels.T, strict=True))
+        return names | {"voxel": region.voxels}
+    return names | dict(zip("xyz", region.voxels.T, strict=False))  # a plane has no z
 
 
 def write_maps(

@@ -59,16 +59,16 @@ def open_variables(path: Path) -> Iterator[Mapping[str, Any]]:
         case ".mat":
             from pymatreader import read_mat
 
-            yield dict(_leaves(read_mat(str(path))))
+            yield dict(leaves(read_mat(str(path))))
         case _:
             with h5py.File(path, "r") as file:
-                yield dict(_leaves(file))
+                yield dict(leaves(file))
 
 
-def _leaves(group: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def leaves(group: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, member in group.items():
         if isinstance(member, Mapping):
-            yield from _leaves(member, f"{prefix}{name}/")
+            yield from leaves(member, f"{prefix}{name}/")
         elif not name.startswith("__"):  # a MATLAB file's own header
             yield prefix + name, member
 

@@ -1,11 +1,18 @@
-"""Paths and keys that hold {subject} or {roi}."""
+"""Paths and keys that hold {subject} or {roi}, and fields that match what is on disk."""
 
+import glob
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from natsort import natsorted
+
 from striate.errors import InputError, first_few
+
+RUN_FIELDS = ("session", "run")  # files whose trials follow one another, in this order
+ON_DISK = re.compile(r"\{(recording|session|run)\}")
+WITH_KEY = re.compile(r"(.+\.(?:npz|h5|hdf5|hdf|mat|nwb)):(.+)", re.IGNORECASE)
 
 
 def fill(pattern: str, subject: str, roi: str) -> str:
@@ -18,9 +25,68 @@ def locate(pattern: str, subject: str = "{subject}", roi: str = "{roi}") -> Path
     return Path(fill(pattern, subject, roi)).expanduser()
 
 
+def split_key(pattern: str) -> tuple[str, str | None]:
+    """The two halves of `file:key`."""
+    match = WITH_KEY.fullmatch(pattern)
+    return (match[1], match[2]) if match else (pattern, None)
+
+
 def existing(patterns: Iterable[object], subject: str, roi: str) -> list[Path]:
-    paths = (locate(pattern, subject, roi) for pattern in patterns if isinstance(pattern, str))
+    """Every file that the patterns stand for, without opening any."""
+    texts = [split_key(pattern)[0] for pattern in patterns if isinstance(pattern, str)]
+    paths = [path for text in texts for path in _matches(locate(text, subject, roi))]
+    return list(dict.fromkeys(paths))
+
+
+def fields_in(pattern: object) -> list[str]:
+    return list(dict.fromkeys(ON_DISK.findall(str(pattern))))
+
+
+def fill_fields(pattern: object, fields: Mapping[str, str]) -> str:
+    return ON_DISK.sub(lambda match: fields.get(match[1], match[0]), str(pattern))
+
+
+def find_files(pattern: Path) -> dict[Path, dict[str, str]]:
+    """Each file that fits and what its fields stand for, by session and run: 2 comes before 10."""
+    if not fields_in(pattern):
+        require_file(pattern)
+    if not (paths := _matches(pattern)):
+        raise InputError(f"No file fits {pattern}. Correct its path, which starts at {Path.cwd()}.")
+    found, shortest, longest = {}, _regex(pattern, "+?"), _regex(pattern, "+")
+    for path in paths:
+        one, other = (
+            match.groupdict()
+            for regex in (shortest, longest)
+            if (match := regex.fullmatch(path.as_posix()))
+        )
+        if one != other:
+            raise InputError(
+                f"{path} fits {pattern} in two ways: {one} and {other}. Write more of the text "
+                "between the fields into the pattern."
+            )
+        found[path] = one
+    in_order = natsorted(paths, key=lambda path: [found[path].get(x, "") for x in RUN_FIELDS])
+    return {path: found[path] for path in in_order}
+
+
+def _matches(pattern: Path) -> list[Path]:
+    paths = [pattern]
+    if fields_in(pattern):
+        regex, wildcards = _regex(pattern, "+"), ON_DISK.sub("?*", glob.escape(str(pattern)))
+        paths = [Path(name) for name in natsorted(glob.glob(wildcards))]  # noqa: PTH207
+        paths = [path for path in paths if regex.fullmatch(path.as_posix())]
     return [path for path in paths if path.is_file()]
+
+
+def _regex(pattern: Path, repetition: str) -> re.Pattern[str]:
+    """A field stays within one folder's or file's name, and is the same wherever it recurs."""
+    first, *pieces = ON_DISK.split(pattern.as_posix())
+    regex = re.escape(first)
+    for field, text in zip(pieces[::2], pieces[1::2], strict=True):
+        recurs = f"(?P<{field}>" in regex
+        regex += f"(?P={field})" if recurs else f"(?P<{field}>[^/]{repetition})"
+        regex += re.escape(text)
+    return re.compile(regex)
 
 
 def require_file(path: Path) -> None:
