@@ -12,7 +12,7 @@ from striate.datasets.responses import average_repeats
 from striate.inference import summary as results
 from striate.inference.best_layer import summarize
 from striate.inference.normalization import normalized_scores
-from striate.metrics import ceilings
+from striate.metrics import ceilings, chosen_metrics
 from striate.metrics.rsa.matrices import Matrix
 
 
@@ -85,7 +85,7 @@ def test_only_subjects_that_are_shown_to_agree_give_normalised_scores(subjects, 
     for random in map(np.random.default_rng, range(4)):
         patterns = signal * random.normal(size=(30, 20)) + random.normal(size=(subjects, 30, 20))
         rdms = {str(s): Matrix(1 - np.corrcoef(y)) for s, y in enumerate(patterns)}
-        row, each = summary_with(ceilings.of_rdms(rdms, ["rsa"]), subjects)
+        row, each = summary_with(ceilings.of_rdms(rdms, chosen_metrics(["rsa"])), subjects)
         if signal:
             np.testing.assert_allclose([row.normalized, *each], 0.01 / row.ceiling)
         else:

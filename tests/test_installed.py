@@ -69,9 +69,9 @@ def test_scoring_and_extraction_import_with_the_numerical_libraries_alone():
     absent = ["timm", "torchvision", "PIL", "snakemake", "yaml", "matplotlib", "nibabel", "natsort"]
     code = (
         f"import sys; sys.modules.update(dict.fromkeys({absent}))\n"
-        "import striate.extraction.running, striate.metrics.scoring\n"
-        "import striate.metrics.rsa.scorer, striate.metrics.ridge.scorer\n"
-        "import striate.metrics.matching.scorer"
+        "import importlib, pkgutil, striate.extraction.running, striate.metrics\n"
+        "for module in pkgutil.walk_packages(striate.metrics.__path__, 'striate.metrics.'):\n"
+        "    importlib.import_module(module.name)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
 

@@ -134,7 +134,7 @@ def test_only_damaged_weights_are_called_damaged(monkeypatch, error):
     recipe, prepared = recipe_of(NET), Path("prepared.pt")
     networks.Extractor.obtain(recipe).save(prepared)
     Path("cut.pt").write_bytes(prepared.read_bytes()[:-100])
-    with pytest.raises(InputError, match=r"cut\.pt is damaged\. Delete it"):
+    with pytest.raises(InputError, match=r"cut\.pt is missing or damaged\. Delete it"):
         networks.Extractor.restore(recipe, Path("cut.pt"))
     monkeypatch.setattr(torch, "load", Mock(side_effect=error))
     with pytest.raises(type(error)):

@@ -18,7 +18,8 @@ from striate.errors import InputError, about, collecting_notices
 from striate.extraction import store, warn_of_caveat
 from striate.extraction.disk import activation_bytes, require_room
 from striate.inference.best_layer_details import rdms_of, voxel_scores
-from striate.inference.model_scores import ModelScores, score_model
+from striate.inference.evidence import ModelScores
+from striate.inference.model_scores import score_model
 from striate.inference.overview import overview
 from striate.io.tsv import as_stored
 from striate.metrics.brain import Brain

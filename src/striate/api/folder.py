@@ -11,8 +11,7 @@ from striate.config.study import Study
 from striate.datasets.rdms.stored import load_rdms
 from striate.datasets.recordings import Recordings
 from striate.inference import evidence
-from striate.inference.evidence import Evidence
-from striate.inference.model_scores import ModelScores
+from striate.inference.evidence import Evidence, ModelScores
 from striate.io import tsv
 from striate.report.findings import TABLES, Findings
 

@@ -12,6 +12,8 @@ from striate.datasets.responses import Responses
 from striate.errors import InputError
 from striate.io.files import REMAKE
 
+LEAST_IMAGES = 3  # fewer give an RDM with no pairs to rank
+
 
 @dataclass(frozen=True)
 class Recordings:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from striate.datasets.recordings import LEAST_IMAGES
 from striate.errors import InputError, about, first_few
 from striate.io.arrays import open_variables, reading, variable_name
 from striate.io.files import sha256
@@ -19,7 +20,6 @@ from striate.progress import progress
 
 log = logging.getLogger(__name__)
 
-LEAST_IMAGES = 3  # fewer give an RDM with no pairs to rank
 MOST_IMAGES = 20_000  # scoring holds several matrices of images × images
 UNPACKED = Path("resources/images")
 

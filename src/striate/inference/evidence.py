@@ -3,13 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import h5py
 import numpy as np
+import pandas as pd
 
 from striate.errors import InputError
 from striate.io import hdf5
 from striate.io.files import REMAKE
+
+FIRST_COLUMNS = ["model", "layer", "metric", "subject", "score"]
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,11 @@ class Evidence:
     voxels: Mapping[str, np.ndarray] = field(default_factory=dict)  # each subject's voxels' scores
     rdm: np.ndarray | None = None
     is_missing: bool = False  # if no layer has a score
+
+
+class ModelScores(NamedTuple):
+    table: pd.DataFrame  # a row for each layer, subject and metric
+    evidence: dict[str, Evidence]  # for each metric
 
 
 def save(path: Path, stimuli: Sequence[str], metrics: Mapping[str, Evidence]) -> None:

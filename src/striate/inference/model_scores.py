@@ -2,25 +2,16 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from striate.inference.bootstrap import DRAWS, bootstrap
-from striate.inference.evidence import Evidence
+from striate.inference.evidence import FIRST_COLUMNS, Evidence, ModelScores
 from striate.inference.layer_choice import LayerChoice
 from striate.metrics.blocks import LayerArray
 from striate.metrics.layer_scores import LayerScores
 from striate.metrics.scoring import Scoring
 from striate.metrics.test_sets import shown
-
-FIRST_COLUMNS = ["model", "layer", "metric", "subject", "score"]
-
-
-class ModelScores(NamedTuple):
-    table: pd.DataFrame  # a row for each layer, subject and metric
-    evidence: dict[str, Evidence]  # for each metric
 
 
 def score_model(

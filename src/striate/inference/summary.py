@@ -8,7 +8,7 @@ import pandas as pd
 from striate.inference.best_layer import in_series, scored, summarize
 from striate.inference.cautions import cautions_for
 from striate.inference.comparisons import COLUMNS, Comparison
-from striate.inference.model_scores import FIRST_COLUMNS, ModelScores
+from striate.inference.evidence import FIRST_COLUMNS, ModelScores
 from striate.inference.normalization import bands, divisors, normalized_scores
 from striate.models.zoo import IN_TABLES
 

@@ -4,13 +4,15 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from striate.datasets.near_duplicates import Signature, near_duplicates
 from striate.errors import InputError
 from striate.metrics.folds import split
+
+if TYPE_CHECKING:
+    from striate.datasets.near_duplicates import Signature
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +24,7 @@ class Groups(NamedTuple):
 
 def group_images(
     stimuli: Sequence[str],
-    images: Iterable[Signature] | None,
+    images: Iterable["Signature"] | None,
     named: list[str] | None,
     *,
     near_duplicates: str,
@@ -49,7 +51,7 @@ def group_images(
 
 
 def refuse_identical_apart(
-    stimuli: Sequence[str], images: Iterable[Signature], groups: Sequence[str]
+    stimuli: Sequence[str], images: Iterable["Signature"], groups: Sequence[str]
 ) -> None:
     first: dict[bytes, tuple[str, str]] = {}
     for stimulus, image, group in zip(stimuli, images, groups, strict=True):
@@ -64,12 +66,13 @@ def refuse_identical_apart(
 
 def found_groups(
     stimuli: Sequence[str],
-    images: Iterable[Signature],
+    images: Iterable["Signature"],
     folds: int,
     seed: int,
     needs_folds: bool = True,
 ) -> tuple[list[str] | None, str]:
     """The groups of near duplicates, named after their first images, and what to tell the user."""
+    from striate.datasets.near_duplicates import near_duplicates  # only this needs Pillow
 
     def fills_folds(firsts: np.ndarray) -> bool:
         return bool(seeded_folds(len(stimuli), [stimuli[k] for k in firsts], seed, folds))

@@ -7,7 +7,7 @@ from importlib import import_module
 import pandas as pd
 
 from striate.compute.devices import full_precision
-from striate.datasets.stimuli import LEAST_IMAGES
+from striate.datasets.recordings import LEAST_IMAGES
 from striate.errors import InputError, about, first_few
 from striate.metrics import NO_RDM, Metric, MetricEntry, chosen_metrics
 from striate.metrics.blocks import LayerArray, NotFinite

@@ -7,7 +7,7 @@ from typing import Any, Self
 import pandas as pd
 
 from striate.config.study import Study
-from striate.inference.model_scores import ModelScores
+from striate.inference.evidence import ModelScores
 from striate.inference.summary import comparisons_of, describe_models, score_table, summary_table
 from striate.studies.mendki.claims import claims
 
