@@ -1,5 +1,6 @@
 """Volumes and surfaces, each written by its format's own library."""
 
+import gzip
 import re
 import runpy
 import shlex
@@ -103,6 +104,26 @@ def test_the_line_that_converts_glmsingles_pickle_works():
     Path("convert.py").write_text(code)
     runpy.run_path("convert.py")
     assert_is_the_table(read("it's a.npz", mask="mask.nii", key="betasmd"))
+
+
+@pytest.mark.parametrize(
+    ("name", "save"),
+    [
+        (
+            "a.nii.gz",
+            lambda path: Path(path).write_bytes(gzip.compress(Path("a.nii").read_bytes(), 0)),
+        ),
+        ("a.npz", lambda path: np.savez(path, VOLUMES)),
+    ],
+)
+def test_a_changed_byte_fails_the_archives_checksum(name, save):
+    nifti("a.nii", VOLUMES)
+    nifti("mask.nii", V1)
+    save(name)
+    content = Path(name).read_bytes()
+    Path(name).write_bytes(content.replace(TRIALS[0, 0].tobytes(), np.float64(1.5).tobytes()))
+    with pytest.raises(InputError, match=f"{name} cannot be read.*CRC"):
+        read(name, mask="mask.nii")
 
 
 def test_a_fifth_axis_must_be_named():

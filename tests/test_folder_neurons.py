@@ -14,6 +14,7 @@ from test_folder_fmri import assert_is_the_table, read, small_blocks  # noqa: F4
 from striate.datasets.folder.reader import FolderReader
 from striate.datasets.reliability import Variances
 from striate.datasets.responses import Responses
+from striate.datasets.voxel_maps import voxel_names
 from striate.errors import InputError
 
 REPEATS = np.stack([TRIALS[np.array(SHOWN) == stimulus] for stimulus in STIMULI], axis=1)
@@ -65,7 +66,8 @@ def test_each_recording_has_its_own_repeats(tmp_path):
     expected = np.hstack([REPEATS[:, :, :2].mean(axis=0), REPEATS[:2, :, 2:].mean(axis=0)])
     np.testing.assert_allclose(found.responses, expected, atol=1e-6)
     assert found.recordings == ["9", "9", "10", "10", "10"]
-    assert found.voxels.tolist() == [0, 1, 0, 1, 2]
+    assert voxel_names(found)["voxel"].tolist() == [0, 1, 0, 1, 2]
+    assert voxel_names(found)["recording"].tolist() == found.recordings
     noise = [
         REPEATS[:n, :, i].var(axis=0, ddof=1).mean() / n for i, n in enumerate([3, 3, 2, 2, 2])
     ]
@@ -84,14 +86,34 @@ def test_each_recording_may_have_its_own_order_and_lack_images():
 
 
 def test_a_file_belongs_to_one_subject_and_one_recording():
-    for name in "s1_a_1", "s10_a_1", "s1_b_c_1":
-        np.save(name, TRIALS)
+    for scale, name in enumerate(["s1_a_1", "s10_a_1", "s1_b_c_1"], start=1):
+        np.save(name, scale * TRIALS)
     with pytest.raises(InputError, match="for both s1 and s10"):
         folder("{subject}{recording}.npy", ["s1", "s10"], stimuli="trials.txt").stimuli(["V1"])
     with pytest.raises(InputError, match="in two ways"):
         read("s1_{recording}_{run}.npy")
     with pytest.raises(InputError, match=r"No file fits s2_\{recording\}"):
         read("s2_{recording}.npy")
+
+
+def test_a_copy_is_no_second_run():
+    for name in "a_1", "a_1 (copy)":
+        np.save(name, REPEATS)
+    with pytest.raises(InputError, match="hold the same numbers"):
+        read("a_{run}.npy", stimuli=STIMULI, axes=AXES)
+
+
+def test_ids_and_areas_may_lie_beside_the_responses(caplog):
+    ids = np.array(SHOWN, dtype=object)  # a cell array
+    for probe, units, areas in (1, [0, 1, 2], ["V1", "LGN", "V1"]), (2, [3, 4], ["LGN", "LGN"]):
+        held = {"rates": TRIALS[:, units], "shown": ids, "area": np.array(areas, dtype=object)}
+        scipy.io.savemat(f"probe{probe}.mat", held)
+    file = "probe{recording}.mat"
+    found = read(
+        file, key="rates", stimuli=f"{file}:shown", mask=f"{file}:area", labels={"V1": ["V1"]}
+    )
+    assert_is_the_table(found, TRIALS[:, [0, 2]])
+    assert caplog.messages == [f"{file}:area has no V1 in these recordings: 2."]
 
 
 def test_runs_must_share_their_units():

@@ -88,3 +88,24 @@ def variable_name(variables: Mapping[str, Any], key: str | None, path: Path) -> 
     hint = suggest(key, names)
     listing = f" Its keys are {first_few(names, 20)}." if hint.endswith("?") else ""
     raise InputError(f"{path} has no key '{key}'.{listing} {hint}")
+
+
+def named_after_colon(variables: Mapping[str, Any], key: str | None, path: Path) -> np.ndarray:
+    """The numbers or the text that `file:key` names in the config."""
+    if key is None and len(variables) > 1:
+        raise InputError(
+            f"{path} holds {first_few(variables, 20)}. Name one after a colon, as in "
+            f"{path}:{next(iter(variables))}."
+        )
+    return np.array(variables[variable_name(variables, key, path)])
+
+
+def as_texts(values: np.ndarray) -> list[str]:
+    """Ids or names. MATLAB, and any column with gaps, stores the number 7 as 7.0."""
+
+    def text(value: object) -> str:
+        if isinstance(value, float) and value.is_integer():
+            return str(int(value))
+        return (value.decode() if isinstance(value, bytes) else str(value)).strip()
+
+    return [text(value) for value in values.ravel().tolist()]

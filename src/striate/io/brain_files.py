@@ -1,6 +1,10 @@
 """Volumes and surfaces: NIfTI, MGH, GIFTI and CIFTI, and FreeSurfer's labels and annotations."""
 
+import gzip
+import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -32,35 +36,45 @@ class BrainFile:
     is_open_ended: bool = False  # a .label lists vertices, but not how many the surface has
 
 
-def open_brain_file(path: Path) -> BrainFile:
-    """Only a GIFTI file's values are read at once."""
+@contextmanager
+def open_brain_file(path: Path) -> Iterator[BrainFile]:
     import nibabel
 
     require_file(path)
     with reading(path):
         match path.suffix.lower():
-            case ".gii":
-                return _gifti(nibabel.load(path), path)
             case ".label":
-                vertices = nibabel.freesurfer.read_label(path)
-                inside = np.bincount(vertices, minlength=1) > 0
-                return _surface(inside, hemisphere_of(path), is_open_ended=True)
+                inside = np.bincount(nibabel.freesurfer.read_label(path), minlength=1) > 0
+                yield _surface(inside, hemisphere_of(path), is_open_ended=True)
             case ".annot":
                 labels, _, names = nibabel.freesurfer.read_annot(path)
                 label_names = {label: name.decode() for label, name in enumerate(names)}
-                return _surface(labels, hemisphere_of(path), label_names=label_names)
-        # Unless the file stays open, each block is unzipped from the start.
-        image: Any = nibabel.load(path, keep_file_open=True)
-        shape = tuple(map(int, image.shape))
-        array = StoredArray(shape, image.get_data_dtype(), image.dataobj.__getitem__, "F")
-        if isinstance(image, nibabel.Cifti2Image):
-            return _cifti(image, array, path)
-        unit_axes = tuple(range(min(len(shape), 3)))
-        if shape[1:3] != (1, 1):
-            return BrainFile(array, unit_axes, image.affine)
-        # A surface, as a column of vertices. FreeSurfer's affine then means nothing.
-        affine = None if isinstance(image, nibabel.MGHImage) else image.affine
-        return BrainFile(array, unit_axes, affine, hemisphere_of(path))
+                yield _surface(labels, hemisphere_of(path), label_names=label_names)
+            case ".gii":  # nibabel reads all of it at once
+                yield _gifti(nibabel.load(path), path)
+            case ".gz" | ".mgz":
+                # One open stream, or each block would be unzipped from the start.
+                kind: Any = type(nibabel.load(path))
+                with gzip.open(path) as stream:
+                    yield _image(kind.from_stream(stream), path)
+                    stream.seek(0, os.SEEK_END)  # gzip compares its checksum only there
+            case _:
+                yield _image(nibabel.load(path), path)
+
+
+def _image(image: Any, path: Path) -> BrainFile:
+    import nibabel
+
+    shape = tuple(map(int, image.shape))
+    array = StoredArray(shape, image.get_data_dtype(), image.dataobj.__getitem__, "F")
+    if isinstance(image, nibabel.Cifti2Image):
+        return _cifti(image, array, path)
+    unit_axes = tuple(range(min(len(shape), 3)))
+    if shape[1:3] != (1, 1):
+        return BrainFile(array, unit_axes, image.affine)
+    # A surface, as a column of vertices. FreeSurfer's affine then means nothing.
+    affine = None if isinstance(image, nibabel.MGHImage) else image.affine
+    return BrainFile(array, unit_axes, affine, hemisphere_of(path))
 
 
 def _surface(values: np.ndarray, hemisphere: str | None, **facts: Any) -> BrainFile:

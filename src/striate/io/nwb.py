@@ -88,10 +88,7 @@ def _plain_columns(table: Any) -> dict[str, np.ndarray]:
         column = table[name]
         is_list_or_link = hasattr(column, "target") or hasattr(column, "table")
         if not is_list_or_link and len(table) and np.isscalar(column[0]):
-            values = np.asarray(column[:])
-            if values.dtype.kind in "OS":
-                values = np.array([x.decode() if isinstance(x, bytes) else x for x in values])
-            columns[name] = values
+            columns[name] = np.asarray(column[:])
     return columns
 
 

@@ -76,7 +76,7 @@ class StoredArray:
         spans = [within.get(axis, range(self.shape[axis])) for axis in others]
         shape = (*map(len, spans), len(units))
         if math.prod(shape) > MAX_VALUES:
-            raise InputError(f"It holds over {MAX_VALUES:,} values. Pick fewer with a `mask`.")
+            raise InputError(f"Over {MAX_VALUES:,} values would be read. Pick fewer with a `mask`.")
         grid = [self.shape[axis] for axis in unit_axes]
         places = np.unravel_index(units, grid) if grid else ()
         picked = None
@@ -179,7 +179,7 @@ def _pickled(path: Path, *, is_dictionary: bool) -> InputError:
 
 @contextmanager
 def _hdf5(path: Path, key: str | None) -> Iterator[StoredArray]:
-    with h5py.File(path, "r", locking=False) as file:
+    with h5py.File(path, "r") as file:
         variables = dict(leaves(file))
         yield _of_dataset(variables[_name(variables, key, path)])
 
@@ -190,20 +190,19 @@ def _of_dataset(dataset: h5py.Dataset) -> StoredArray:
 
 @contextmanager
 def _matlab(path: Path, key: str | None) -> Iterator[StoredArray]:
-    if h5py.is_hdf5(path):  # version 7.3, which stores the axes in reverse
-        with h5py.File(path, "r", locking=False) as file:
-            variables = dict(leaves({name: file[name] for name in file if name[0] != "#"}))
-            dataset = variables[_name(variables, key, path)]
-            if not dataset.attrs.get("MATLAB_class", b"").decode().startswith(MATLAB_NUMBERS):
-                raise InputError(f"{path} holds no numbers in {dataset.name}. Save a plain array.")
-            yield _of_dataset(dataset).transposed()
-        return
     import scipy.io
 
-    # Earlier versions can only be read a whole variable at a time.
-    classes = {name: kind for name, _, kind in scipy.io.whosmat(path)}
-    name = key if key is not None or not classes else _name(classes, key, path)
-    if classes.get(name, "").startswith(MATLAB_NUMBERS):
-        yield StoredArray.in_memory(scipy.io.loadmat(path, variable_names=[name])[name])
-    else:  # a struct's member, or a key to correct
-        yield StoredArray.in_memory(read_array(path, key))
+    if h5py.is_hdf5(path):  # version 7.3, which stores the axes in reverse
+        with h5py.File(path, "r") as file:
+            variables = dict(leaves({name: file[name] for name in file if name[0] != "#"}))
+            dataset = variables[_name(variables, key, path)]
+            if dataset.attrs.get("MATLAB_class", b"").decode().startswith(MATLAB_NUMBERS):
+                yield _of_dataset(dataset).transposed()
+                return
+    else:  # earlier versions can only be read a whole variable at a time
+        classes = {name: kind for name, _, kind in scipy.io.whosmat(path)}
+        name = key or _name(classes, None, path)
+        if classes.get(name, "").startswith(MATLAB_NUMBERS):
+            yield StoredArray.in_memory(scipy.io.loadmat(path, variable_names=[name])[name])
+            return
+    yield StoredArray.in_memory(read_array(path, key))  # from within a struct or a cell

@@ -8,7 +8,7 @@ import numpy as np
 
 from striate.datasets.folder.masks import Mask, without_ones
 from striate.datasets.missing import Missing, with_nan
-from striate.errors import InputError
+from striate.errors import InputError, about
 from striate.io.brain_files import BrainFile
 
 SPACE = ("x", "y", "z")  # name the units' axes one by one, where their order is not the mask's
@@ -59,7 +59,9 @@ def as_trials(
     """Repeats × trials × units, with NaN for no data. A trial needs every bin of the window."""
     shape = file.array.shape
     within = {} if axes.time is None else {axes.time: _bins(window, shape[axes.time], path)}
-    values = with_nan(file.array.pick(axes.units, units, within), missing, path)
+    with about(str(path)):
+        values = file.array.pick(axes.units, units, within)
+    values = with_nan(values, missing, path)
     others = [axis for axis in range(len(shape)) if axis not in axes.units]
     roles = (axes.repeat, axes.trial, axes.time)
     named = [others.index(axis) for axis in roles if axis is not None]

@@ -75,8 +75,8 @@ def _open(path: Path, key: str | None) -> Iterator[BrainFile]:
     elif key is not None:
         raise InputError(f"{path} holds one array without a name. Remove `key`.")
     else:
-        with arrays.reading(path):
-            yield brain_files.open_brain_file(path)
+        with brain_files.open_brain_file(path) as file:
+            yield file
 
 
 def _read_array(

@@ -15,7 +15,6 @@ from striate.io.stored_arrays import StoredArray
 
 GRID_TOLERANCE = 1e-3  # mm; affines are stored in float32
 LABEL_TOLERANCE = 0.01  # a file may store whole numbers scaled
-Label = int | str
 
 
 @dataclass(frozen=True)
@@ -23,7 +22,7 @@ class Mask:
     source: str
     inside: np.ndarray  # of booleans: x × y × z, or one for each vertex or unit
     file: BrainFile
-    labels: frozenset[Label] = frozenset()  # all that the atlas uses, by number and by name
+    labels: frozenset[str] = frozenset()  # all that the atlas uses, by number and by name
 
     def describe(self) -> str:
         if self.file.is_open_ended:
@@ -101,20 +100,15 @@ def without_ones(shape: Sequence[int]) -> tuple[int, ...]:
     return tuple(size for size in shape if size != 1)
 
 
-def read_mask(source: str, labels: Sequence[Label] | None) -> Mask:
+def read_mask(source: str, labels: Sequence[int | str] | None) -> Mask:
     """`source` is a path, or `file:key`. `labels` are those of the ROI, if it is an atlas."""
     name, key = split_key(source)
-    file = _open(Path(name), key)
-    with arrays.reading(Path(name)):
-        values = file.array.read(tuple(slice(size) for size in file.array.shape))
-    if file.unit_axes is not None and values.size != np.prod(
-        [values.shape[axis] for axis in file.unit_axes]
-    ):
+    file, values = _read(Path(name), key)
+    grid = values.shape if file.unit_axes is None else [values.shape[x] for x in file.unit_axes]
+    if values.size != np.prod(grid):
         raise InputError(f"{source} holds several maps, of the shape {values.shape}. Save one.")
-    is_volume = file.affine is not None or len(without_ones(values.shape)) > 1
-    values = values.reshape(values.shape[:3]) if file.affine is not None else values
-    values = values if is_volume else values.ravel()
-    values = np.nan_to_num(values.astype(float))
+    is_volume = file.affine is not None or len(without_ones(grid)) > 1
+    values = np.nan_to_num(values.astype(float)).reshape(grid if is_volume else -1)
     if labels is None:
         return Mask(source, _binary(values, file, source), file)
     numbers = np.rint(values).astype(int)
@@ -123,10 +117,10 @@ def read_mask(source: str, labels: Sequence[Label] | None) -> Mask:
             f"{source} holds fractions, so it is no atlas. If you resampled it, do so again by "
             "nearest neighbour."
         )
-    called = {x: file.label_names.get(x, x) for x in np.unique(numbers).tolist()}
+    called = {x: file.label_names.get(x, str(x)) for x in np.unique(numbers).tolist()}
     # Numbers that only stand in for a list of text are not the user's labels.
-    known_as = {x: {name} if file.is_text else {x, name} for x, name in called.items()}
-    chosen = [number for number, names in known_as.items() if names & set(labels)]
+    known_as = {x: {name} if file.is_text else {str(x), name} for x, name in called.items()}
+    chosen = [number for number, names in known_as.items() if names & set(map(str, labels))]
     return Mask(source, np.isin(numbers, chosen), file, frozenset().union(*known_as.values()))
 
 
@@ -141,33 +135,23 @@ def _binary(values: np.ndarray, file: BrainFile, source: str) -> np.ndarray:
     return values != 0
 
 
-def _open(path: Path, key: str | None) -> BrainFile:
+def _read(path: Path, key: str | None) -> tuple[BrainFile, np.ndarray]:
     name = path.name.lower()
     if name.endswith(brain_files.SUFFIXES + brain_files.LABEL_SUFFIXES):
-        return brain_files.open_brain_file(path)
+        with brain_files.open_brain_file(path) as file:
+            return file, np.array(file.array.read(tuple(map(slice, file.array.shape))))
     if name.endswith(nwb.SUFFIX):
-        with nwb.open_nwb(path) as file:
-            return _of_list(file.unit_columns(), key, path)
-    if name.endswith(arrays.SUFFIXES):
+        with nwb.open_nwb(path) as spikes:
+            values = arrays.named_after_colon(spikes.unit_columns(), key, path)
+    elif name.endswith(arrays.SUFFIXES):
         with arrays.reading(path), arrays.open_variables(path) as variables:
-            return _of_list(variables, key, path)
-    formats = brain_files.SUFFIXES + brain_files.LABEL_SUFFIXES + arrays.SUFFIXES
-    raise InputError(f"{path} has no known format of a mask. Save it as {', '.join(formats)}.")
-
-
-def _of_list(variables: Any, key: str | None, path: Path) -> BrainFile:
-    """A number or a text for each unit, such as the name of its area."""
-    if key is None and len(variables) > 1:
-        raise InputError(
-            f"{path} holds {first_few(variables, 20)}. Name one after a colon: `mask: {path}:name`."
-        )
-    values = np.array(variables[arrays.variable_name(variables, key, path)])
+            values = arrays.named_after_colon(variables, key, path)
+    else:
+        formats = brain_files.SUFFIXES + brain_files.LABEL_SUFFIXES + arrays.SUFFIXES
+        raise InputError(f"{path} has no known format of a mask. Save it as {', '.join(formats)}.")
     if values.dtype.kind in "biuf":
-        return BrainFile(StoredArray.in_memory(values))
-    texts = [(x.decode() if isinstance(x, bytes) else str(x)).strip() for x in values.ravel()]
-    names, numbers = np.unique(texts, return_inverse=True)
-    return BrainFile(
-        StoredArray.in_memory(numbers.reshape(values.shape) + 1),
-        label_names=dict(enumerate(names.tolist(), start=1)),
-        is_text=True,
-    )
+        return BrainFile(StoredArray.in_memory(values)), values
+    # Text, such as the name of each unit's area.
+    names, numbers = np.unique(arrays.as_texts(values), return_inverse=True)
+    values, label_names = numbers.reshape(values.shape) + 1, dict(enumerate(names.tolist(), 1))
+    return BrainFile(StoredArray.in_memory(values), label_names=label_names, is_text=True), values

@@ -1,5 +1,6 @@
 """A subject's files, put together: runs follow one another, and recordings stand side by side."""
 
+import hashlib
 import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -12,18 +13,14 @@ from natsort import natsorted
 from striate.datasets.folder import runs
 from striate.datasets.folder.entry import Entry
 from striate.datasets.folder.files import ResponseFile, read_file
+from striate.datasets.folder.lists import Fields, TrialLists, run_name
 from striate.datasets.folder.masks import Mask, read_mask
-from striate.datasets.rdms.order import ORDERS, sorted_stimuli
-from striate.datasets.stimuli import is_image_array
-from striate.datasets.trials import Trials, read_trial_list
+from striate.datasets.trials import Trials
 from striate.errors import InputError, first_few, suggest
 from striate.io.brain_files import HEMISPHERES
-from striate.io.paths import RUN_FIELDS, fields_in, fill, fill_fields, find_files, locate, split_key
+from striate.io.paths import fields_in, fill, fill_fields, find_files, locate, split_key
 
 log = logging.getLogger(__name__)
-
-Fields = Mapping[str, str]  # what {recording}, {session} and {run} stand for in one file's path
-BY_POSITION = ("in_order", *ORDERS)
 
 
 @dataclass(frozen=True)
@@ -46,7 +43,7 @@ class Recording:
 class StudyFiles:
     def __init__(self, entry: Entry, images: Mapping[str, Path]) -> None:
         self.entry, self.images, self.known = entry, images, list(images)
-        self._lists: dict[Path, Trials] = {}
+        self._lists = TrialLists(entry, images)
         self._owners: dict[Path, str] = {}
         self._said: set[str] = set()
 
@@ -66,11 +63,15 @@ class StudyFiles:
             by_recording[fields.get("recording", "")][path] = fields
         masks = self._masks(subject, rois, list(by_recording))
         found: dict[str, list[Recording]] = {roi: [] for roi in rois}
+        contents: dict[bytes, Path] = {}
         for name in natsorted(by_recording):
-            files = by_recording[name]
             if masks[name] and not any(mask.inside.any() for mask in masks[name].values()):
-                continue  # such as a probe in another area
-            first, trials, values = self._read_runs(files, masks[name], subject, rois[0])
+                continue
+            files, trials, values = self._read_runs(
+                by_recording[name], masks[name], subject, rois[0]
+            )
+            _refuse_copies(files, contents)
+            first = files[0]
             picked = first.selection
             voxels = np.arange(values.shape[1]) if picked is None else picked.voxels
             voxels = voxels if first.unit_ids is None else first.unit_ids
@@ -82,11 +83,15 @@ class StudyFiles:
                     found[roi].append(
                         Recording(name, source, trials, values[:, own], voxels[own], *grid)
                     )
-        if empty := [roi for roi in rois if not found[roi]]:
-            raise InputError(
-                f"{fill(str(self.entry.mask), subject, empty[0])} picks nothing from "
-                f"{self._pattern(subject, empty[0])}. Give a mask that is not 0 in the ROI."
-            )
+        for roi in rois:
+            mask = fill(str(self.entry.mask), subject, roi)
+            if not found[roi]:
+                raise InputError(
+                    f"{mask} picks nothing from {self._pattern(subject, roi)}. Give a mask that "
+                    "is not 0 in the ROI."
+                )
+            if unused := natsorted(set(by_recording) - {each.name for each in found[roi]}):
+                self._warn(f"{mask} has no {roi} in these recordings: {first_few(unused)}.")
         return found
 
     def _pattern(self, subject: str, roi: str) -> Path:
@@ -126,77 +131,41 @@ class StudyFiles:
     def _check_labels(self, atlases: Sequence[Mask], labels: Sequence[object], roi: str) -> None:
         """One hemisphere may lack a label, and so may one subject."""
         used = frozenset().union(*(atlas.labels for atlas in atlases))
-        if absent := [label for label in labels if label not in used]:
-            alike = [x for x in used if isinstance(x, type(absent[0]))] or used
+        if absent := [label for label in labels if str(label) not in used]:
+            alike = [x for x in used if x.isdigit() == str(absent[0]).isdigit()] or used
             lacks = f"{atlases[0].source} has nothing with the label {first_few(absent)}"
             if len(absent) == len(labels):
-                hint = suggest(absent[0], map(str, natsorted(alike)))
+                hint = suggest(absent[0], natsorted(alike))
                 raise InputError(f"{lacks}. Correct `labels`. {hint}")
             self._warn(f"{lacks}, so {roi} is made of its other labels.")
 
     def _read_runs(
         self, paths: Mapping[Path, Fields], masks: Mapping[str, Mask], subject: str, roi: str
-    ) -> tuple[ResponseFile, Trials, np.ndarray]:
-        """A recording's first file, its trials, and trials × units."""
+    ) -> tuple[list[ResponseFile], Trials, np.ndarray]:
+        """A recording's files, its trials, and trials × units."""
         key = split_key(self.entry.responses)[1] or self.entry.key
         files, lists, used = [], [], set()
-        for batch in self._batches(paths):
+        for batch in self._lists.batches(paths):
             read = []
             for path in batch:
                 own_key = key and fill_fields(fill(key, subject, roi), paths[path])
                 read.append(read_file(path, own_key, masks, self.entry, self.known))
-            listed, list_files = self._listed(paths[batch[0]], subject, roi, batch[0])
+            listed, list_files = self._lists.read(batch[0], paths[batch[0]], subject, roi)
             used |= list_files
             read, trials = runs.paired(read, listed)
             sizes = [file.values.shape[1] for file in read]
-            names = np.repeat([_run_name(paths[path]) for path in batch], sizes).tolist()
+            names = np.repeat([run_name(paths[path]) for path in batch], sizes).tolist()
             trials = runs.within(trials, names)
             files += read
             lists += [trials for _ in range(len(read[0].values))]  # once for each repeat
         _require_same_units(files)
         if used:
             recording = {k: x for k, x in paths[files[0].path].items() if k == "recording"}
-            every = find_files(self._list_pattern(recording, subject, roi))
+            every = self._lists.files(recording, subject, roi)
             if spare := [path for path in every if path not in used]:
                 self._warn(f"These lists have no responses and are left out: {first_few(spare)}.")
         values = np.concatenate([repeat for file in files for repeat in file.values])
-        return files[0], *self._cleaned(runs.joined(lists), values, files)
-
-    def _batches(self, paths: Mapping[Path, Fields]) -> list[list[Path]]:
-        """The files that one list of trials, or one series of lists, runs through."""
-        listing, axes = self.entry.stimuli, set(self.entry.axes or [])
-        if listing is None or listing in BY_POSITION or axes & {"stimulus", "repeat"}:
-            return [[path] for path in paths]
-        batches = defaultdict(list)
-        for path, fields in paths.items():
-            batches[fill_fields(listing, fields)].append(path)
-        return list(batches.values())
-
-    def _list_pattern(self, fields: Fields, subject: str, roi: str) -> Path:
-        return Path(fill_fields(locate(str(self.entry.stimuli), subject, roi), fields))
-
-    def _listed(
-        self, fields: Fields, subject: str, roi: str, responses: Path
-    ) -> tuple[Trials | None, set[Path]]:
-        """What `stimuli` says about the trials of a batch, and the files that say it."""
-        listing = self.entry.stimuli
-        if listing is None:
-            return None, set()
-        if not isinstance(listing, str):
-            return read_trial_list(listing, self.known, subject, roi), set()
-        if listing in BY_POSITION:
-            shown = self.known
-            if not is_image_array(self.entry.images):
-                order = listing if listing in ORDERS else None
-                shown = sorted_stimuli(self.images, order, responses)
-            return Trials(f"`stimuli: {listing}`", list(shown)), set()
-        lists, paths = [], find_files(self._list_pattern(fields, subject, roi))
-        for path, own in paths.items():
-            if path not in self._lists:
-                self._lists[path] = read_trial_list(str(path), self.known, subject, roi)
-            trials = self._lists[path]
-            lists.append(runs.within(trials, [_run_name(own) for _ in trials.shown]))
-        return runs.joined(lists), set(paths)
+        return files, *self._cleaned(runs.joined(lists), values, files)
 
     def _cleaned(
         self, trials: Trials, values: np.ndarray, files: Sequence[ResponseFile]
@@ -227,15 +196,23 @@ class StudyFiles:
             log.warning("%s", sentence)
 
 
-def _run_name(fields: Fields) -> str:
-    return ", ".join(f"{field} {fields[field]}" for field in RUN_FIELDS if field in fields)
-
-
 def _mask_of(pattern: str, recording: str) -> str:
     """A hemisphere may be L in the responses' names and lh in the masks'."""
     synonyms = next((names for names in HEMISPHERES.values() if recording in names), ())
     sources = [fill_fields(pattern, {"recording": name}) for name in (recording, *synonyms)]
     return next((each for each in sources if Path(split_key(each)[0]).is_file()), sources[0])
+
+
+def _refuse_copies(files: Sequence[ResponseFile], contents: dict[bytes, Path]) -> None:
+    """A copy that happens to fit the pattern would pass for a perfect repeat, or for more units."""
+    for file in files:
+        content = hashlib.sha256(np.ascontiguousarray(file.values).data).digest()
+        original = contents.setdefault(content, file.path)
+        if original != file.path and np.nan_to_num(file.values).any():
+            raise InputError(
+                f"{original} and {file.path} both fit `responses`, and hold the same numbers. "
+                "Move one away."
+            )
 
 
 def _require_same_units(files: Sequence[ResponseFile]) -> None:

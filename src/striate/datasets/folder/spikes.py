@@ -8,13 +8,16 @@ import numpy as np
 from striate.datasets.folder.entry import Entry
 from striate.datasets.trials import Trials
 from striate.errors import InputError, first_few, suggest
+from striate.io.arrays import as_texts
 from striate.io.nwb import NwbFile
+from striate.io.paths import split_key
 from striate.io.stimulus_ids import Stimuli, pair
 from striate.io.tables.decimals import to_number
 from striate.io.tables.id_lists import ID_COLUMNS, is_blank
 
 log = logging.getLogger(__name__)
 
+LONGEST_WINDOW = 10  # seconds; one that also outlasts the trials must be in milliseconds
 NO_IMAGE = ("-1", "omitted")  # as the Allen Institute's files say it
 
 
@@ -31,7 +34,7 @@ def read_spikes(
     if entry.window is not None:
         starts, stops = starts + entry.window[0], starts + entry.window[1]
         typical = np.median(np.diff(np.sort(starts))) if len(starts) > 1 else np.inf
-        if entry.window[1] - entry.window[0] > 2 * typical:
+        if entry.window[1] - entry.window[0] > max(typical, LONGEST_WINDOW):
             raise InputError(
                 f"`window` is {list(entry.window)}, but the trials of {file.path} start every "
                 f"{typical:.3g} s. Give it in seconds from a trial's start_time."
@@ -41,12 +44,12 @@ def read_spikes(
             f"{file.path} has trials without a start_time or a later stop_time. If only the ends "
             "are unknown, set `window`, in seconds from a trial's start."
         )
-    areas = np.unique(file.unit_columns().get("location", []))
+    areas = sorted(set(as_texts(file.unit_columns().get("location", np.empty(0)))))
     if entry.mask is None and len(areas) > 1:
         log.warning(
             "The units of %s lie in %s, and all are scored together. To pick some, set "
             "`mask: %s:location` and `labels`.",
-            *(file.path, first_few(areas), entry.responses),
+            *(file.path, first_few(areas), split_key(entry.responses)[0]),
         )
     trials = None
     if id_column or entry.stimuli is None:
@@ -57,7 +60,7 @@ def read_spikes(
 def _trials(
     table: Mapping[str, np.ndarray], id_column: str, stimuli: Stimuli, name: str, source: str
 ) -> Trials:
-    texts = {column: [_text(value) for value in x.tolist()] for column, x in table.items()}
+    texts = {column: as_texts(values) for column, values in table.items()}
     ids = {column: _without_blanks(cells, stimuli) for column, cells in texts.items()}
     if id_column and id_column not in texts:
         raise InputError(f"{source} has no column '{id_column}'. {suggest(id_column, texts)}")
@@ -77,11 +80,6 @@ def _trials(
     stimulus_of = dict(zip(named, pair(named, stimuli.ids, source), strict=True))
     shown = [stimulus_of.get(text) for text in texts[columns[0]]]
     return Trials(source, shown, texts.get("run"), texts.get("group"))
-
-
-def _text(value: object) -> str:
-    """A column with gaps stores the image number 7 as 7.0."""
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
 
 
 def _without_blanks(cells: Sequence[str], stimuli: Stimuli) -> list[str]:
