@@ -76,7 +76,7 @@ def study(seed, images, subjects, metrics, draws, groups=None, impartial=False):
         metric: Comparison({name: x[metric] for name, (_, x) in found.items()}, seed, 0.1).table(
             "reference", list(DEPTHS)[1:]
         )
-        for metric in metrics
+        for metric in scoring.metrics
     }
     table = pd.concat(intervals, names=["metric", "model"]).join(summary)
     # The mean of a model's layers owes nothing to a choice, and shares most of the study's luck.

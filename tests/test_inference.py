@@ -6,6 +6,7 @@ from functools import partial
 from types import SimpleNamespace
 
 import calibration
+import h5py
 import literal_protocol as literal
 import numpy as np
 import pandas as pd
@@ -23,8 +24,10 @@ from test_metrics import study
 
 import striate
 from striate.datasets.rdms.reader import RdmReader
+from striate.inference.best_layer import summarize
 from striate.inference.bootstrap import bootstrap
 from striate.inference.comparisons import Comparison, Estimate
+from striate.inference.evidence import load, save
 from striate.inference.model_scores import score_model
 from striate.metrics import METRICS, Metric, ceilings, chosen_metrics, test_sets
 from striate.metrics.brain import Brain
@@ -109,7 +112,7 @@ def test_they_do_so_on_fifteen_real_subjects(roi, real_data, monkeypatch):
     data = RdmReader(
         images=str(folder / "images"), rdms=str(folder / "target_fmri.mat"), key="{roi}_RDMs"
     )
-    rdms = data.read(roi, list(data.stimuli([roi])))
+    rdms = data.rdms(roi, list(data.stimuli([roi])))
     layers = {
         model: striate.activations(model, folder / "images", layer)[layer]
         for model, layer in {"pixels": "pixels", "gabor_pyramid": "energy"}.items()
@@ -394,3 +397,28 @@ def test_each_voxel_has_its_own_score(metric):
     result = result_of(metric, x, {"a": y})
     assert result.voxels["a"].argmax() == 4
     assert result.voxels["a"].mean() == pytest.approx(result.scores[0], abs=1e-6)
+
+
+def test_stored_evidence_names_its_subjects_or_takes_their_names(tmp_path):
+    x, responses = study(images=20, units=30)
+    named = {"z/1": responses["a"], "a": responses["b"]}
+    found = scorer_of(brain_of(named), ["ridge", "rsa"], draws=2)({"x": x}).evidence
+    save(path := tmp_path / "evidence.h5", list(map(str, range(20))), found)
+    np.testing.assert_equal(load(path, ["a", "z/1"])["ridge"].voxels, found["ridge"].voxels)
+    with h5py.File(path, "r+") as file:  # as the first release wrote it
+        del file["metrics/ridge/subjects"], file["metrics/rsa/subjects"]
+    np.testing.assert_equal(load(path, list(named))["ridge"].voxels, found["ridge"].voxels)
+    with pytest.raises(striate.InputError, match="holds 2 subjects, but the data have 1"):
+        load(path, ["a"])
+
+
+def test_the_summary_and_the_voxels_have_the_same_best_layer():
+    x, responses = study(images=20, units=30)
+    layers = {"poor": x[:, :1], "good": x, "copy": x.copy(), "fair": x[:, :4]}
+    table, found = scorer_of(brain_of(responses), ["ridge"], draws=2)(layers)
+    models = pd.DataFrame(
+        [{"model": "model"}], columns=["model", "year", "family", "note", "series", "step"]
+    )
+    (row,) = summarize(table, models, None).itertuples()
+    assert row.best_layer == "good"
+    assert np.mean([r.mean() for r in found["ridge"].voxels.values()]) == pytest.approx(row.score)

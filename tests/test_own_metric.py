@@ -155,6 +155,9 @@ def test_nan_is_zero_for_a_constant_layer_and_otherwise_an_error():
     def scores(metric, layer):
         return scorer_of(brain_of(responses), [metric], 2)({"fc": layer}).table.score
 
+    def slope(layer, subject):
+        return stats.linregress(layer.pairs, subject.pairs).slope  # raises for a constant
+
     def negated_distance(layer, subject):
         return pearson(layer, subject) - 1
 
@@ -162,10 +165,11 @@ def test_nan_is_zero_for_a_constant_layer_and_otherwise_an_error():
         return pearson(layer, subject) if len(layer.pairs) > 500 else np.nan
 
     assert (scores(pearson, 0 * x) == 0).all() and (scores(GRAM, 0 * x) == 0).all()
+    assert (scores(slope, 0 * x) == 0).all()
     assert scores(pearson, x[:, :2].copy()).isna().all()
     with pytest.raises(InputError, match=r"'fc'.*'negated_distance' returns nan.*is constant"):
         scores(negated_distance, 0 * x)
-    with pytest.raises(InputError, match=r"'fc'.*'only_on_probes' returns nan .* 20 images\."):
+    with pytest.raises(InputError, match=r"'fc'.*'only_on_probes' returns nan.* 20 images\."):
         scores(only_on_probes, x)
 
 

@@ -26,8 +26,8 @@ from striate.project import PACKAGE
 MOST_DRAWS = 250  # of the images; each takes 11 calls for each subject and model
 PROBE_SHAPE = (40, 12)  # images × units
 ARGUMENTS = (
-    "It gets the layer's and the subject's matrix of images × images, each with the arrays "
-    "`.pairs` (the entries above the diagonal), `.square` and `.centred`."
+    "It gets the layer's and the subject's matrix of images × images, for any number of images. "
+    "Each has the arrays `.pairs` (the entries above the diagonal), `.square` and `.centred`."
 )
 ONE_AT_A_TIME = threading.RLock()  # subjects are scored in threads, which a function may not bear
 
@@ -61,17 +61,15 @@ class OwnMetric:
 
     def score(self, layer: Matrix, subject: Matrix) -> float:
         """The function gets copies, so that what it writes into them reaches no other score."""
-        value = self._number(self._call(layer.copy(), subject.copy()))
-        if np.isfinite(value):
-            return value
-        has_constant = any(is_constant(x.min(), x.max()) for x in (layer.pairs, subject.pairs))
-        if has_constant and self.constant_scores_zero:
-            return 0.0
-        which = ", one of which is constant" if has_constant else ""
-        raise self._error(
-            f"returns {value} for two matrices of {len(layer.square)} images{which}. Make it "
-            "return a finite number for these too."
-        )
+        try:
+            return self._finite(self._call(layer.copy(), subject.copy()))
+        except InputError as error:
+            has_constant = any(is_constant(x.min(), x.max()) for x in (layer.pairs, subject.pairs))
+            if has_constant and self.constant_scores_zero:
+                return 0.0
+            which = ", one of which is constant" if has_constant else ""
+            given = f"It was given two matrices of {len(layer.square)} images{which}."
+            raise InputError(f"{error} {given}") from error.__cause__
 
     def _needs_only_pairs(self) -> bool:
         """Whether neither the pairs' order nor their number matters, as for a correlation.
@@ -82,7 +80,7 @@ class OwnMetric:
         twice = np.random.default_rng(0).permutation(2 * pairs) % pairs
         try:
             bare = (SimpleNamespace(pairs=each.pairs[twice]) for each in (layer, self.subject))
-            return bool(np.isclose(self._number(self._call(*bare)), self.probe_scores[1], 0.01, 0))
+            return bool(np.isclose(self._finite(self._call(*bare)), self.probe_scores[1], 0.01, 0))
         except InputError:
             return False
 
@@ -141,11 +139,13 @@ class OwnMetric:
         except Exception as error:
             raise self._error(f"fails ({described(error)}).") from error
 
-    def _number(self, value: Any) -> float:
-        """Arrays and tensors of one element count."""
+    def _finite(self, value: Any) -> float:
+        """One finite number. Arrays and tensors of one element count."""
         is_single = hasattr(value, "item") and np.prod(value.shape) == 1
         number = value.item() if is_single else value
         if isinstance(number, int | float) and not isinstance(number, bool):
+            if not np.isfinite(number):
+                raise self._error(f"returns {number}. Make it return a finite number.")
             return float(number)
         what = f"an array of shape {tuple(value.shape)}" if hasattr(value, "shape") else repr(value)
         raise self._error(
