@@ -17,7 +17,6 @@ import numpy as np
 
 from striate.compute.constancy import is_constant
 from striate.errors import InputError
-from striate.io.users_code import load_function
 from striate.metrics import Metric
 from striate.metrics.comparisons import Comparator, Score, draw_by_draw
 from striate.metrics.rsa.matrices import Matrix
@@ -85,8 +84,12 @@ class OwnMetric:
             return False
 
     def _loaded(self, place: str | Callable[..., float]) -> Callable[..., Any]:
+        if callable(place):
+            return place
+        from striate.io.users_code import load_function  # needs more than the numerical libraries
+
         try:
-            return place if callable(place) else load_function(place)
+            return load_function(place)
         except InputError as error:
             raise self._error(f"cannot be loaded. {error}") from None
         except (Exception, SystemExit) as error:
