@@ -257,6 +257,8 @@ def bootstrap(study: Study, rows: pd.DataFrame, drawn: str, several_subjects: bo
         text = f"a corrected two-factor bootstrap over subjects and {drawn} (Schütt et al. 2023)"
     linear = list(filter(None, (study.metrics[name].first_order for name in rows["metric"])))
     order = f" (to first order in the images' weights for {listed(linear)})" if linear else ""
+    if own := [name for name in rows["metric"] if study.metrics[name].is_users]:
+        order += f", but for {listed(own)} with fewer draws or by the jackknife"
     return f"{text} with {DRAWS} draws{order}"
 
 

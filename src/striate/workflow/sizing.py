@@ -10,10 +10,9 @@ from typing import Any
 from striate.io.files import read_record
 
 MOST_THREADS = 8
-Estimate = Callable[[Any], float]
 
 
-def growing(base: float, estimate: Estimate = lambda input: 0) -> Callable[..., int]:
+def growing(base: float, estimate: Callable[[Any], float] = lambda input: 0) -> Callable[..., int]:
     return lambda wildcards, input, attempt: int((base + estimate(input)) * 2 ** (attempt - 1))
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from striate.errors import first_few
 from striate.inference.best_layer import in_series, label
-from striate.inference.comparisons import Comparison, Estimate
+from striate.inference.comparisons import VERDICTS, Comparison, Estimate
 from striate.inference.frontier import leaders
 from striate.metrics import NO_RDM
 from striate.metrics.test_sets import NEEDS
@@ -44,7 +44,7 @@ class Case:
 
     def tally(self, leads: Mapping[str, Estimate], what: str) -> tuple[Counter[str], str]:
         counts = Counter(map(self.verdict, leads.values()))
-        listed = ", ".join(f"{counts[x]} {x}" for x in ("below", "tie", "undecided", "above"))
+        listed = ", ".join(f"{counts[x]} {x}" for x in VERDICTS)
         best = max(leads, key=lambda name: leads[name].value)
         return counts, f"{what}: {listed}. Highest: {best}, {text(leads[best])}."
 
