@@ -299,12 +299,27 @@ def test_runs_follow_one_another_without_their_blank_trials(bids, caplog):
     assert_is_the_table(read(BETAS, mask="mask.nii", stimuli=EVENTS, zscore=False))
 
 
-def test_one_file_may_hold_several_runs_and_no_blank_trials(bids):
+def test_one_file_may_hold_several_runs_and_no_blank_trials(bids, caplog):
     np.save("all.npy", VOLUMES)
     np.save("ses-1/betas.npy", VOLUMES[..., :24])
     np.save("ses-2/betas.npy", VOLUMES[..., 24:])
     for responses in "all.npy", "ses-{session}/betas.npy":
+        caplog.clear()
         assert_is_the_table(read(responses, mask="mask.nii", stimuli=EVENTS), ZSCORED)
+        assert re.fullmatch("3 rows of .* are blank trials without .*", "|".join(caplog.messages))
+
+
+def test_glmsingles_design_names_numbered_images():
+    for image in Path("images").iterdir():
+        image.rename(image.with_name(image.name.removeprefix("im")))
+    order = np.array([[float(stimulus.removeprefix("im")) for stimulus in SHOWN]])
+    save_matlab_73("design.mat", stimorder=order, from_zero=order - 1)
+    np.save("a.npy", TRIALS)
+    assert_is_the_table(read("a.npy", stimuli="design.mat:stimorder"))
+    with pytest.raises(InputError, match="ids without an image: '0'"):
+        read("a.npy", stimuli="design.mat:from_zero")
+    with pytest.raises(InputError, match="Did you mean 'stimorder'"):
+        read("a.npy", stimuli="design.mat:stim_order")
 
 
 def test_one_list_may_run_through_all_files_but_never_serves_each_unasked():

@@ -22,7 +22,7 @@ def read_array(path: str | Path, key: str | None = None) -> np.ndarray:
     A MATLAB array has its axes as MATLAB shows them, less those of length one.
     """
     path = Path(path)
-    with reading(path), open_variables(path) as variables:
+    with reading(path), open_variables(path, key) as variables:
         stored = variables[variable_name(variables, key, path)]
         if math.prod(np.shape(stored)) > MAX_VALUES:
             raise InputError(f"{path} holds over {MAX_VALUES:,} values. Save only those to score.")
@@ -46,7 +46,8 @@ def reading(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def open_variables(path: Path) -> Iterator[Mapping[str, Any]]:
+def open_variables(path: Path, wanted: str | None = None) -> Iterator[Mapping[str, Any]]:
+    """A MATLAB file is read at once, so only its `wanted` variable is, if it has that one."""
     require_file(path)
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"{path} is not an array file. Save it as {', '.join(SUFFIXES)}.")
@@ -59,7 +60,8 @@ def open_variables(path: Path) -> Iterator[Mapping[str, Any]]:
         case ".mat":
             from pymatreader import read_mat
 
-            yield dict(leaves(read_mat(str(path))))
+            alone = dict(leaves(read_mat(str(path), variable_names=[wanted]))) if wanted else {}
+            yield alone if wanted in alone else dict(leaves(read_mat(str(path))))
         case _:
             with h5py.File(path, "r") as file:
                 yield dict(leaves(file))

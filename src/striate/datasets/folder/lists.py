@@ -65,7 +65,7 @@ def _read_list(path: Path, key: str | None, known: list[str], subject: str, roi:
     if path.suffix.lower() not in arrays.SUFFIXES:
         return read_trial_list(str(path), known, subject, roi)
     source = str(path) if key is None else f"{path}:{key}"
-    with arrays.reading(path), arrays.open_variables(path) as variables:
+    with arrays.reading(path), arrays.open_variables(path, key) as variables:
         ids = arrays.named_after_colon(variables, key, path)
     if ids.squeeze().ndim != 1:
         raise InputError(f"{source} has the shape {ids.shape}. Give a list of each trial's id.")

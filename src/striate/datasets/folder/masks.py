@@ -144,7 +144,7 @@ def _read(path: Path, key: str | None) -> tuple[BrainFile, np.ndarray]:
         with nwb.open_nwb(path) as spikes:
             values = arrays.named_after_colon(spikes.unit_columns(), key, path)
     elif name.endswith(arrays.SUFFIXES):
-        with arrays.reading(path), arrays.open_variables(path) as variables:
+        with arrays.reading(path), arrays.open_variables(path, key) as variables:
             values = arrays.named_after_colon(variables, key, path)
     else:
         formats = brain_files.SUFFIXES + brain_files.LABEL_SUFFIXES + arrays.SUFFIXES

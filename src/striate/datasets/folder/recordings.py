@@ -144,7 +144,7 @@ class StudyFiles:
     ) -> tuple[list[ResponseFile], Trials, np.ndarray]:
         """A recording's files, its trials, and trials × units."""
         key = split_key(self.entry.responses)[1] or self.entry.key
-        files, lists, used = [], [], set()
+        files, lists, used, unmatched = [], [], set(), 0
         for batch in self._lists.batches(paths):
             read = []
             for path in batch:
@@ -153,12 +153,18 @@ class StudyFiles:
             listed, list_files = self._lists.read(batch[0], paths[batch[0]], subject, roi)
             used |= list_files
             read, trials = runs.paired(read, listed)
+            unmatched += 0 if listed is None else len(listed.shown) - len(trials.shown)
             sizes = [file.values.shape[1] for file in read]
             names = np.repeat([run_name(paths[path]) for path in batch], sizes).tolist()
             trials = runs.within(trials, names)
             files += read
             lists += [trials for _ in range(len(read[0].values))]  # once for each repeat
         _require_same_units(files)
+        if unmatched:
+            self._warn(
+                f"{unmatched} rows of {lists[0].source} are blank trials without responses, and "
+                "are left out."
+            )
         if used:
             recording = {k: x for k, x in paths[files[0].path].items() if k == "recording"}
             every = self._lists.files(recording, subject, roi)
