@@ -20,6 +20,7 @@ dependencies:
       - plenoptic==2.1.1
       - pooch==1.9.0
       - pymatreader==1.3.2
+      - pynwb==4.2.0
       - python-calamine==0.12.0
       - pyyaml==6.0.5
       - requests==2.34.2
