@@ -6,8 +6,6 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from natsort import natsorted
-
 from striate.errors import InputError, first_few
 
 RUN_FIELDS = ("session", "run")  # files whose trials follow one another, in this order
@@ -48,6 +46,8 @@ def fill_fields(pattern: object, fields: Mapping[str, str]) -> str:
 
 def find_files(pattern: Path) -> dict[Path, dict[str, str]]:
     """Each file that fits and what its fields stand for, by session and run: 2 comes before 10."""
+    from natsort import natsorted  # scoring imports this module, and must not need it
+
     if not fields_in(pattern):
         require_file(pattern)
     if not (paths := _matches(pattern)):
@@ -73,7 +73,7 @@ def _matches(pattern: Path) -> list[Path]:
     paths = [pattern]
     if fields_in(pattern):
         regex, wildcards = _regex(pattern, "+"), ON_DISK.sub("?*", glob.escape(str(pattern)))
-        paths = [Path(name) for name in natsorted(glob.glob(wildcards))]  # noqa: PTH207
+        paths = [Path(name) for name in sorted(glob.glob(wildcards))]  # noqa: PTH207
         paths = [path for path in paths if regex.fullmatch(path.as_posix())]
     return [path for path in paths if path.is_file()]
 
