@@ -28,7 +28,7 @@ def test_it_reads_all_data_runs_no_model_and_names_each_mend(project, capsys):
     text = checked(project, capsys)
     for words in [
         "Subjects 2: a, b",
-        "Images 15, each shown 1 to 2 times",
+        "Images 15, with 1 to 2 valid trials",
         "17 neurons kept (8 to 9 a subject), 1 dropped",
         "Intervals for rsa Intervals none for ridge: your 15 images give 3 in a test fold",
         "Set `folds: 3`",

@@ -117,6 +117,22 @@ def test_folds_and_alpha_follow_the_groups():
     assert "fold" not in paragraph(study(metrics=["rsa"]), groups=7, grouped_by="named")
 
 
+def test_choices_about_the_responses_are_stated():
+    entry = {
+        "kind": "folder",
+        "images": "im",
+        "responses": "a.npy",
+        "subjects": ["a"],
+        "degrees": 8,
+    }
+    entry |= {"window": [5, 25], "min_reliability": 0.3, "unit_name": "neuron"}
+    text = paragraph(study(dataset=entry | {"axes": ["trial", "unit", "time"]}), voxels_dropped=5)
+    for words in ("bins from 5 to before 25", "neurons with a reliability of at least 0.3"):
+        assert words in text
+    assert "Of 110 neurons, 10 were not" in text and "voxel" not in text
+    assert "rate from 5 to 25 s" in paragraph(study(dataset=entry))
+
+
 def test_missing_scores_are_said_to_be():
     text = paragraph(study(["pixels"]), {"wide": 3, "thin": 2}, voxels=[3, 1])
     assert "RSA left out subject b in V1 and layer thin of pixels," in text

@@ -27,7 +27,7 @@ def overview(recordings: Recordings, groups: Groups, folds: int | None, seed: in
         for subject, rdm in recordings.rdms.items()
     ]
     count = None if groups.labels is None else len(set(groups.labels))
-    return pd.DataFrame(rows).assign(groups=count, grouped_by=groups.origin)
+    return pd.DataFrame(rows).assign(groups=count, grouped_by=groups.origin, **repeats(recordings))
 
 
 def describe(responses: Responses) -> dict[str, Any]:
@@ -38,6 +38,13 @@ def describe(responses: Responses) -> dict[str, Any]:
         "voxels_dropped": responses.dropped,
         "median_ceiling": None if ceilings is None else 100 * np.median(ceilings),
     }
+
+
+def repeats(recordings: Recordings) -> dict[str, list[float]]:
+    """Each subject's valid trials of one voxel and image, on average. RDMs have none."""
+    subjects = recordings.responses.values()
+    means = [(~np.isnan(own.trials)).sum() / own.responses.size for own in subjects]
+    return {"repeats": means} if means else {}
 
 
 def checksum(matrix: np.ndarray) -> str:

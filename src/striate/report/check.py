@@ -52,12 +52,11 @@ def span(values: pd.Series, form: str = ",.0f") -> str:
 
 
 def repeats(data: pd.DataFrame) -> str:
-    if "trials" not in data:
+    if "repeats" not in data:
         return ""
-    if (data["trials"] == data["images"]).all():
+    if (data["repeats"] == 1).all():
         return ", with one response to each"
-    mean = span((data["trials"] / data["images"]).round(1), "g")
-    return f", each shown {mean} times on average"
+    return f", with {span(data['repeats'].round(1), 'g')} valid trials of each on average"
 
 
 def grouping(groups: Groups) -> str:

@@ -51,6 +51,7 @@ def methods(
     overview = data[study.rois[0]].iloc[0]  # all subjects and ROIs share their images
     sentences = [
         comparison(study, data, summary, version or ""),
+        *preparation(study, data),
         *views(study, records),
         layers(study, records),
         *scores(study, scored),
@@ -83,6 +84,21 @@ def comparison(
         f"We compared {models} with the {brain} {images}, from {source}, using Striate {version} "
         "and the protocol of Mendki, Srivastava and Soni."
     )
+
+
+def preparation(study: Study, data: Mapping[str, pd.DataFrame]) -> Iterator[str]:
+    """The choices that the data set's entry made about the responses."""
+    entry, tables = study.dataset.entry, pd.concat(data.values())
+    if window := entry.get("window"):
+        first, end = (f"{value:g}" for value in window)
+        if "time" in entry.get("axes", []):
+            yield f"A response was the mean of the time bins from {first} to before {end}."
+        else:
+            yield f"A response was the firing rate from {first} to {end} s after a trial's start."
+    if "min_reliability" in entry:
+        yield f"Only voxels with a reliability of at least {entry['min_reliability']:g} were kept."
+    if dropped := int(tables.get("voxels_dropped", pd.Series()).sum()):
+        yield f"Of {dropped + int(tables['voxels'].sum()):,} voxels, {dropped:,} were not scored."
 
 
 def views(study: Study, records: Records) -> Iterator[str]:
