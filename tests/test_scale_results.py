@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 from striate import InputError
 from striate.studies.scale import evaluation, figures, oneshot, tables
 from striate.studies.scale.captions import FIGURES, captions
-from striate.studies.scale.claims import Results, claims
+from striate.studies.scale.claims import Tables, claims
 from striate.studies.scale.presets import CONTROL, LETTER_SIZES, MODELS, SCALES
 
 OCTAVES = np.log2(SCALES) - 1
@@ -90,7 +90,7 @@ def published():
 
 
 def verdicts(made):
-    return claims(Results(made["accuracy"], made["bands"], made["hangul_trials"]))
+    return claims(Tables(made["accuracy"], made["bands"], made["hangul_trials"]))
 
 
 def test_every_claim_can_be_supported_contradicted_or_undecided(published):

@@ -2,7 +2,7 @@ from striate.workflow.job import job
 from striate.io import tsv
 from striate.io.files import read_record
 from striate.studies.scale import presets, tables
-from striate.studies.scale.claims import Results, claims
+from striate.studies.scale.claims import Tables, claims
 
 with job(snakemake):
     scale, letters = snakemake.config["scale"], read_record(snakemake.input.letters)
@@ -18,6 +18,6 @@ with job(snakemake):
         "hangul": tables.hangul(letters["r"]).assign(stimuli=stimuli),
         "hangul_trials": tables.trials(letters["r"], letters["pairs"]).assign(stimuli=stimuli),
     }
-    made["claims"] = claims(Results(made["accuracy"], made["bands"], made["hangul_trials"]))
+    made["claims"] = claims(Tables(made["accuracy"], made["bands"], made["hangul_trials"]))
     for name, table in made.items():
         tsv.write(snakemake.output[name], table.assign(note=presets.note(scale)))

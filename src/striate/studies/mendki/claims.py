@@ -13,6 +13,7 @@ from striate.inference.comparisons import VERDICTS, Comparison, Estimate
 from striate.inference.frontier import leaders
 from striate.metrics import NO_RDM
 from striate.metrics.test_sets import NEEDS
+from striate.studies import judged
 
 RECENT = 2015
 NETWORKS = ("CNN", "Transformer", "self-supervised")
@@ -206,10 +207,6 @@ def disagreements(table: pd.DataFrame) -> list[str]:
         }
     )
     return ["; ".join(flags.columns[row]) for row in flags.to_numpy(bool)]
-
-
-def judged(supported: bool, contradicted: bool) -> str:
-    return "contradicted" if contradicted else "supported" if supported else "undecided"
 
 
 def text(lead: Estimate) -> str:

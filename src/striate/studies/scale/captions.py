@@ -31,7 +31,8 @@ def shown(config: Mapping[str, Any], figure: str) -> list[str]:
 
 def title(config: Mapping[str, Any], figure: str) -> str:
     scale = config["scale"]
-    substitute = "; substitute stimuli" * (figure.startswith("hangul") and not scale["hangul"])
+    has_substitutes = figure.startswith("hangul") and not scale["hangul"]
+    substitute = "; substitute stimuli" if has_substitutes else ""
     return f"{FIGURES[figure][0]} ({presets.note(scale)}{substitute})"
 
 

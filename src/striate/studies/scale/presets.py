@@ -29,7 +29,9 @@ CHANGES = ("steps", "batch_size", "max_digits", "deep", "freeze_s1", "plain_digi
 
 
 @dataclass(frozen=True)
-class Model:
+class Run:
+    """One training of an architecture: an entry of `scale.models`."""
+
     name: str
     architecture: str
     label: str
@@ -48,17 +50,15 @@ class Model:
 CNNS = {"vgg16": "VGG-16", "resnet50": "ResNet-50"}
 CNN_SPANS = {"2": (2, 2), "1-4": (1, 4), "0.5-8": (0.5, 8)}
 MODELS = {
-    "chmax": Model("chmax", "chmax", "CHMAX"),
-    "chmax_no_contrastive": Model(
+    "chmax": Run("chmax", "chmax", "CHMAX"),
+    "chmax_no_contrastive": Run(
         "chmax_no_contrastive", "chmax", "CHMAX, no contrastive term", ablation={"contrastive": 0}
     ),
-    "chmax_no_zoom": Model(
-        "chmax_no_zoom", "chmax", "CHMAX, no random zoom", ablation={"jitter": 0}
-    ),
-    "hmax": Model("hmax", "hmax", "HMAX"),
-    "enn": Model("enn", "enn", "ENN", (1.41, 2.83)),
+    "chmax_no_zoom": Run("chmax_no_zoom", "chmax", "CHMAX, no random zoom", ablation={"jitter": 0}),
+    "hmax": Run("hmax", "hmax", "HMAX"),
+    "enn": Run("enn", "enn", "ENN", (1.41, 2.83)),
 } | {
-    f"{cnn}_{suffix}": Model(cnn, cnn, label, span)
+    f"{cnn}_{suffix}": Run(cnn, cnn, label, span)
     for cnn, label in CNNS.items()
     for suffix, span in CNN_SPANS.items()
 }

@@ -74,6 +74,7 @@ def hangul(similarities: Mapping[str, Any]) -> pd.DataFrame:
 
 
 def one_shot(r: np.ndarray) -> pd.DataFrame:
+    """A row for each condition and one for their mean. `r` is (conditions, pairs, 2)."""
     correct, alone = oneshot.held_out(r), r[:, None]
     table = pd.DataFrame(
         {

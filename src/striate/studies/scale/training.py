@@ -50,6 +50,8 @@ def train(
 
 
 class Descent:
+    """Gradient descent with Adam, which keeps the weights that validate best."""
+
     def __init__(
         self, network: Any, setup: Setup, digits: dict[str, Split], device: torch.device
     ) -> None:
@@ -122,9 +124,8 @@ class Descent:
     def save(self, checkpoint: Path, key: str) -> None:
         states = {"network": self.network.state_dict(), "optimiser": self.optimiser.state_dict()}
         checkpoint.parent.mkdir(parents=True, exist_ok=True)
-        torch_files.write(
-            checkpoint, {"key": key, "curve": self.curve, "best": self.best, **states}
-        )
+        so_far = {"key": key, "curve": self.curve, "best": self.best}
+        torch_files.write(checkpoint, so_far | states)
 
     def resume(self, checkpoint: Path, key: str) -> int:
         """The number of steps that are done."""
