@@ -373,3 +373,8 @@ def test_real_spike_counts_are_read_from_a_long_table(real_data, tmp_path):
     trials, values = read_response_table(path, None, ids, listed=False)
     means = pd.DataFrame(values).groupby(np.array(trials.shown)).mean().loc[ids]
     np.testing.assert_allclose(means, np.ma.masked_less(counts, 0).mean(axis=0))
+
+
+def test_utf_8_is_not_taken_for_a_code_page(read):
+    ids = ["007", "亮辊裤截亮辊裤", "café", "dog"]
+    assert read(csv(FRAME.iloc[:4].assign(stimulus=ids)), ids)[0].shown == ids

@@ -47,7 +47,9 @@ def read_rows(path: Path, sheet: str | None = None, separators: str = "\t;, ") -
 def _text_rows(path: Path, separators: str) -> Iterator[Row]:
     import charset_normalizer
 
-    decoded = charset_normalizer.from_path(path, cp_isolation=ENCODINGS).best()
+    readings = charset_normalizer.from_path(path, cp_isolation=ENCODINGS)
+    # The library ranks by how much like prose they are, but bytes are not UTF-8 by chance.
+    decoded = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
     if decoded is None:
         raise InputError(f"{path} is not text in a known encoding. Save it as CSV in UTF-8.")
     lines = str(decoded).splitlines(keepends=True)
