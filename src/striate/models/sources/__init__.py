@@ -17,8 +17,9 @@ SAVED_NETWORKS = (".pt", ".pth", ".ts", ".jit", ".torchscript", ".ckpt", ".safet
 
 
 class Source:
+    """As it stands, a library that builds networks and downloads their weights."""
+
     is_network: ClassVar[bool] = True  # or else its activations were computed elsewhere
-    has_hub: ClassVar[bool] = False  # it can download its weights
     is_users_code: ClassVar[bool] = False  # so it may read any file, or leave its weights random
     extractor: ClassVar[str] = "networks"  # the module of striate.extraction that handles it
 
@@ -48,10 +49,6 @@ class Source:
         """Refuses keys that do not go with this source."""
         if "stimuli" in entry:
             raise InputError("Only `source: features` takes `stimuli`. Remove it.")
-
-
-class Hub(Source):
-    has_hub = True
 
 
 class Python(Source):
@@ -134,10 +131,10 @@ class Features(Source):
 
 
 SOURCES: dict[str, type[Source]] = {
-    "timm": Hub,
-    "torchvision": Hub,
-    "open_clip": Hub,
-    "transformers": Hub,
+    "timm": Source,
+    "torchvision": Source,
+    "open_clip": Source,
+    "transformers": Source,
     "python": Python,
     "features": Features,
     "striate": Striate,
