@@ -169,6 +169,22 @@ def test_every_form_of_models_images_and_responses_gives_the_same(project):
     assert module.training and not Path("results").exists()
 
 
+def test_plain_rows_are_not_paired_with_subfolders_that_have_two_orders(project):
+    for number, stimulus in enumerate(STIMULI):
+        folder = Path("stimuli", "odd" if number % 2 else "even")
+        folder.mkdir(exist_ok=True)
+        Path(f"stimuli/{stimulus}.png").rename(folder / f"{stimulus}.png")
+    frame, features = (
+        pd.read_csv("brain/a_V1.csv", index_col=0),
+        striate.activations(NET, "stimuli"),
+    )
+    assert len(striate.score(features, {"a": frame}, "rsa")) == 3
+    with pytest.raises(InputError, match="subfolder by subfolder"):
+        striate.score(features, {"a": frame.to_numpy()}, "rsa")
+    with pytest.raises(InputError, match="subfolder by subfolder"):
+        striate.compare({"net": NET}, {"a": frame.to_numpy()}, "stimuli")
+
+
 def test_a_networks_layers_are_not_all_in_memory_and_leave_no_files(tmp_path):
     module = torch.nn.Sequential(*(torch.nn.Conv2d(3, 3, 1) for _ in range(8)))
     images = np.random.default_rng(0).random((len(IDS), 32, 32))

@@ -65,7 +65,7 @@ rule stimuli:
         mem_mb=sizing.growing(2000, lambda input: study.reading_memory()),
         runtime=sizing.growing(60),
     params:
-        origin=lambda wildcards: origins.stimuli(),
+        origin=lambda wildcards: origins.stimuli(STIMULI),
     script:
         "../scripts/stimuli.py"
 

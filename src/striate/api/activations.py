@@ -66,13 +66,14 @@ def activations(
     if not Recipe.of(entry).origin.is_network:
         raise InputError("Features need no extraction. Give their arrays to striate.score.")
     settings: dict[str, Any] = {"crop": crop, "degrees": degrees, "transform": transform}
-    with image_files(images) as (stimuli, paths):
+    with image_files(images) as files:
+        paths = files.paths
         with about(f"Model '{model}'" if isinstance(model, str) else "The model"):
             network = network_of(entry, model if isinstance(model, nn.Module) else None)
             with network.extraction(paths, device=device, batch_size=batch_size, **settings) as run:
                 arrays = {x.name: np.empty((len(paths), x.units), np.float32) for x in run.layers}
                 run.fill(arrays)
-        known = KnownImages.read(stimuli, paths)
+        known = KnownImages.read(files)
     return with_images(arrays, known.stimuli, dict.fromkeys(arrays, known))
 
 

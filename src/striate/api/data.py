@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from striate.api.arrays import as_matrix, refuse_bookkeeping, require_voxels
-from striate.api.known_images import KnownImages
+from striate.api.known_images import ImageFiles, KnownImages
 from striate.api.paired_rows import Reordered, ids_of, paired_rows, with_id_index
 from striate.api.reading import grouped_images, read_recordings
 from striate.config.study import Study
@@ -54,12 +54,12 @@ def from_arrays(
     study: Study,
     layers: Mapping[str, Any],
     responses: Mapping[str, Any],
-    files: tuple[list[str], list[Path]] | None,
+    files: ImageFiles | None,
     groups: Any,
     missing: Missing,
     check_columns: bool,
 ) -> PairedData:
-    """`files` are the images' ids and paths. A frame that repeats an id holds single trials."""
+    """A frame that repeats an id holds single trials."""
     trials = {str(subject): with_id_index(values) for subject, values in responses.items()}
     for subject, values in trials.items():
         if np.ndim(values) not in (1, 2):
@@ -69,7 +69,7 @@ def from_arrays(
             )
         if check_columns:
             require_voxels(subject, values)
-    known = None if files is None else KnownImages.read(*files)
+    known = None if files is None else KnownImages.read(files)
     rows = {subject: rows_to_pair(values) for subject, values in trials.items()}
     paired, rows, labels, known = paired_rows(layers, rows, groups, known)
     first = next(iter(rows.values()))
@@ -88,7 +88,7 @@ def from_arrays(
     for subject, own in subjects.items():
         log_dropped(own, subject, study.rois[0])
     signatures = known.signatures if known else None
-    path_of = dict(zip(*files, strict=True)) if files else {}
+    path_of = dict(zip(files.stimuli, files.paths, strict=True)) if files else {}
     return PairedData(
         Recordings(stimuli, subjects),
         group_images(stimuli, signatures, labels, **study.grouping_settings()),

@@ -8,39 +8,52 @@ import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from striate.datasets.near_duplicates import Signature, signatures
 from striate.errors import InputError
 from striate.io.images import image_ids, list_images, write_images
+from striate.io.stimulus_ids import id_order
 
 # A folder; a list of files; an array of images; or {id: a file or one image's array}.
 Images = str | Path | Sequence[str | Path] | np.ndarray | Mapping[str, Any]
 
 
+class ImageFiles(NamedTuple):
+    stimuli: list[str]
+    paths: list[Path]
+    has_two_orders: bool = (
+        False  # a folder's images go by name here, and not subfolder by subfolder
+    )
+
+
 @contextmanager
-def image_files(images: Images) -> Iterator[tuple[list[str], list[Path]]]:
-    """The ids and the files. Arrays become files for the while, and count from 1 if not named."""
+def image_files(images: Images) -> Iterator[ImageFiles]:
+    """Arrays become files for the while, and count from 1 if not named."""
     if isinstance(images, str | Path):
-        images = list_images(images)
+        found = list_images(images)
+        runs = [folder for folder, _ in groupby(path.parent.as_posix() for path in found.values())]
+        yield ImageFiles(list(found), list(found.values()), runs != sorted(set(runs), key=id_order))
+        return
     members: list[Any] = list(images.values()) if isinstance(images, Mapping) else list(images)
     names = [str(name) for name in images] if isinstance(images, Mapping) else None
     if not members:
         raise InputError("Give at least one image.")
     if all(isinstance(member, str | Path) for member in members):
         paths = list(map(Path, members))
-        yield names or image_ids(paths), paths
+        yield ImageFiles(names or image_ids(paths), paths)
         return
     if len({np.shape(member) for member in members}) > 1:
         raise InputError("Give the images as a folder, as files, or as arrays of one shape.")
     with TemporaryDirectory(prefix="striate-") as folder:
         paths = [Path(folder, f"{row + 1}.png") for row in range(len(members))]
         write_images(np.array([np.asarray(member) for member in members]), paths)
-        yield names or [path.stem for path in paths], paths
+        yield ImageFiles(names or [path.stem for path in paths], paths)
 
 
 @dataclass(frozen=True)
@@ -49,10 +62,11 @@ class KnownImages:
 
     stimuli: list[str]
     signatures: list[Signature]
+    has_two_orders: bool = False
 
     @classmethod
-    def read(cls, stimuli: Sequence[str], paths: Sequence[Path]) -> Self:
-        return cls(list(stimuli), list(signatures(paths)))
+    def read(cls, files: ImageFiles) -> Self:
+        return cls(files.stimuli, list(signatures(files.paths)), files.has_two_orders)
 
     def take(self, rows: Sequence[int]) -> "KnownImages":
         return KnownImages([self.stimuli[k] for k in rows], [self.signatures[k] for k in rows])

@@ -31,6 +31,7 @@ def paired_rows(
         is_keyed = isinstance(groups, Mapping | pd.Series)
         others[GROUPS] = pd.Series(groups) if is_keyed else np.array(list(groups))
     ids = {name: ids_of(values) for name, values in (features | others).items()}
+    plain = [name for name, own in ids.items() if own is None]
     if images is None:
         own = ((name, images_of(x)) for name, x in features.items())
         source, images = next(((name, each) for name, each in own if each), ("", None))
@@ -39,6 +40,12 @@ def paired_rows(
         require_equal_lengths({IMAGES: images.stimuli} | unnamed)
         source, features = IMAGES, {IMAGES: np.array(images.stimuli)} | features
         ids = {IMAGES: images.stimuli} | ids | dict.fromkeys(unnamed, images.stimuli)
+    if images and images.has_two_orders and plain:
+        raise InputError(
+            f"The rows of {plain[0]} have no ids, and may follow the images' names or go subfolder "
+            "by subfolder. Give the images as a list of files in the order of these rows, or give "
+            "the rows as a DataFrame with the ids as its index."
+        )
     rows = chosen_rows(features, others, ids)
     taken = features | others
     for name, order in rows.items():

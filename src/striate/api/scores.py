@@ -93,7 +93,7 @@ def score(
     given = None
     if images is not None:
         with image_files(images) as files:
-            given = KnownImages.read(*files)
+            given = KnownImages.read(files)
     paired_layers, paired, labels, known = paired_rows(layers, responses, groups, given)
     if check_columns:  # on the rows as given, in which a counter or a clock rises
         for name, x in layers.items():

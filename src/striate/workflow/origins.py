@@ -2,12 +2,15 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from striate.workflow.job import read_stimuli
 from striate.datasets.catalogue import listed_files
 from striate.datasets.kinds import DESCRIPTIVE
+from striate.errors import InputError
 from striate.io.files import sha256
 from striate.io.provenance import COMPUTING, versions
 from striate.metrics import Metric
@@ -45,7 +48,8 @@ class Origins:
         settings = [self.config, self.study.note, versions("striate")]
         return Origin(settings, self.users(self.study.response_files()))
 
-    def stimuli(self) -> Origin:
+    def stimuli(self, listing: str) -> Origin:
+        """`listing` is its list of images. Those that it downloaded or unpacked may be gone."""
         study = self.study
         files = self.users([*study.dataset.image_files(), *study.response_files()])
         settings = {
@@ -55,7 +59,7 @@ class Origins:
             "code": [self.reader, self.versions],
         }
         chosen = {key: self.config[key] for key in ("rois", "folds", "seed", "near_duplicates")}
-        return Origin(settings | chosen, files)
+        return Origin(settings | chosen, files, volatile=lacks_images(Path(listing)))
 
     def responses(self, subject: str | None, roi: str) -> Origin:
         """Without a subject, the RDMs of all."""
@@ -122,6 +126,12 @@ class Origins:
     def filters(self) -> Origin:
         models = self.study.built_in_models("shows_filters")
         return Origin([(x, self.config["zoo"][x], self.code_of(x)) for x in models])
+
+
+def lacks_images(listing: Path) -> bool:
+    with suppress(OSError, InputError, KeyError):  # then the job is due anyway
+        return not all(path.exists() for path in read_stimuli(listing).values())
+    return False
 
 
 def comparisons(metrics: Mapping[str, Metric]) -> list[str]:
