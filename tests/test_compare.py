@@ -169,6 +169,18 @@ def test_every_form_of_models_images_and_responses_gives_the_same(project):
     assert module.training and not Path("results").exists()
 
 
+def test_a_modules_input_can_be_stated_and_a_file_is_no_model():
+    module, images = torch.nn.Sequential(torch.nn.AvgPool2d(4)), np.ones((3, 9, 9))
+    found = striate.activations(module, images, size=8, mean=[0.5], std=0.25)
+    np.testing.assert_allclose(found["0"], np.full((3, 4), 2), atol=1e-5)
+    with pytest.raises(InputError, match="one number for grey"):
+        striate.activations(module, images, mean=[0, 0])
+    with pytest.raises(InputError, match=r"is a file.*torch\.jit\.load"):
+        striate.activations(Path("net.pt"), images)
+    with pytest.raises(InputError, match=r"is a file.*torch\.jit\.load"):
+        striate.compare({"mine": "net.pt"}, RESPONSES, images)
+
+
 def test_plain_rows_are_not_paired_with_subfolders_that_have_two_orders(project):
     for number, stimulus in enumerate(STIMULI):
         folder = Path("stimuli", "odd" if number % 2 else "even")

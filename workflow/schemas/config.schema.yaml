@@ -14,6 +14,7 @@ $defs:
   count: &count { type: integer, minimum: 1 }
   positive: &positive { type: number, exclusiveMinimum: 0 }
   seed: &seed { type: integer, minimum: 0, maximum: 4294967295 }
+  channels: &channels { minItems: 1, maxItems: 3, not: { type: array, minItems: 2, maxItems: 2 } }
   subjects: &subjects
     <<: *names
     items: { <<: *name, type: [string, integer], minimum: 0 }
@@ -135,8 +136,8 @@ $defs:
       seed: *seed
       layers: { type: array, items: { type: [string, integer] }, minItems: 1 }
       size: { type: integer, minimum: 8, maximum: 2048 }
-      mean: { type: [number, array], items: { type: number }, minItems: 3, maxItems: 3 }
-      std: { <<: *positive, type: [number, array], items: *positive, minItems: 3, maxItems: 3 }
+      mean: { type: [number, array], items: { type: number }, <<: *channels }
+      std: { <<: [*positive, *channels], type: [number, array], items: *positive }
       degrees: *positive
       stimuli: *stimuli
       year: { type: integer, minimum: 1900, maximum: 2200 }

@@ -1,6 +1,7 @@
 """A model's activations as arrays."""
 
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,9 @@ def activations(
     images: Images,
     layers: Sequence[str] | None = None,
     *,
+    size: int | None = None,
+    mean: float | Sequence[float] | None = None,
+    std: float | Sequence[float] | None = None,
     transform: Callable[[Any], Tensor] | None = None,
     crop: str = "none",
     degrees: float | None = None,
@@ -38,6 +42,8 @@ def activations(
         images × height × width (× 3); or a dict from ids to files or arrays.
     layers
         Names or patterns, such as "layer1.*". By default, every block's output.
+    size, mean, std
+        The input's side in pixels, and its normalisation from the range 0 to 1.
     transform
         From a PIL image in RGB to a tensor, in place of the model's own preprocessing.
     crop, degrees, device, batch_size
@@ -60,9 +66,9 @@ def activations(
         raise InputError(f"crop is '{crop}', but must be 'none' or 'checkpoint'.")
     if batch_size < 1:
         raise InputError("Give a batch_size of at least 1.")
-    entry = module_entry(model) if isinstance(model, nn.Module) else checked_entry(model)
-    if layers:
-        entry["layers"] = [layers] if isinstance(layers, str) else list(layers)
+    patterns = [layers] if isinstance(layers, str) else list(layers or [])
+    keys = {"layers": patterns or None, "size": size, "mean": mean, "std": std}
+    entry = checked_entry(model, {key: value for key, value in keys.items() if value is not None})
     if not Recipe.of(entry).origin.is_network:
         raise InputError("Features need no extraction. Give their arrays to striate.score.")
     settings: dict[str, Any] = {"crop": crop, "degrees": degrees, "transform": transform}
@@ -77,6 +83,10 @@ def activations(
     return with_images(arrays, known.stimuli, dict.fromkeys(arrays, known))
 
 
-def checked_entry(model: str | Mapping[str, Any]) -> dict[str, Any]:
-    name, own = (model, {}) if isinstance(model, str) else ("model", {"model": dict(model)})
-    return loading.model_entry(name, zoo.entries(own))
+def checked_entry(model: Any, keys: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """The model's zoo entry, with further `keys`."""
+    if isinstance(model, str | Path):
+        own = {"like": str(model)}
+    else:
+        own = module_entry(model) if isinstance(model, nn.Module) else dict(model)
+    return loading.model_entry("model", zoo.entries({"model": own | dict(keys or {})}))

@@ -42,8 +42,8 @@ class GivenModels:
         return given
 
     def entry_of(self, name: str, model: Any) -> dict[str, Any]:
-        if isinstance(model, str):
-            return {"like": model}
+        if isinstance(model, str | Path):
+            return {"like": str(model)}
         if isinstance(model, nn.Module):
             self.modules[name] = model
             return module_entry(model)
@@ -80,7 +80,7 @@ def network_of(entry: Mapping[str, Any], module: nn.Module | None) -> Any:
             raise InputError(
                 "A module is scored as it is, so it takes no `weights`, `args` or `pretrained`."
             )
-        return networks.Extractor(loading.of_module(module, recipe), is_given=True)
+        return networks.Extractor(loading.of_module(module, recipe))
     if "trained_by" in entry and not Path(entry["weights"]).exists():
         raise InputError(f"It is not trained yet. Run `striate run --cores 1 {recipe.weights}`.")
     return extractor_for(recipe).obtain(recipe)

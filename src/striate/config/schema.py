@@ -82,6 +82,8 @@ def explain(error: ValidationError, key: str) -> str:
             return f"{key} cannot be {value!r}. {suggest(value, schema['enum'])}"
         case "pattern":
             return f"{key} cannot have {value!r}. {schema['description']}"
+        case "not":
+            return f"{key} takes one number for grey, or three for red, green and blue."
         case "uniqueItems":
             return f"{key} names {next(x for x in value if value.count(x) > 1)!r} twice."
         case "type":

@@ -22,7 +22,6 @@ from striate.models.recipe import Recipe
 class Extractor:
     model: loading.Model
     checkpoint: Any = None  # what had to be downloaded or learned
-    is_given: bool = False  # as a module, so that it cannot be built again
 
     @classmethod
     def obtain(cls, recipe: Recipe) -> Self:
@@ -56,7 +55,7 @@ class Extractor:
         weights, source = recipe.weights_file, recipe.origin.file
         return {
             "units": found["units"],
-            "note": "" if self.is_given else loading.caveat(model),
+            "note": loading.caveat(model),
             "weights_sha256": sha256(weights) if weights else found["tensors"],
             "source_sha256": sha256(source) if source else None,
         }

@@ -8,7 +8,7 @@ from typing import Any
 
 from striate.errors import InputError, suggest
 from striate.models.recipe import Recipe
-from striate.models.sources import SOURCES, source_of
+from striate.models.sources import SAVED_NETWORKS, SOURCES, loading_advice, source_of
 from striate.project import built_in
 
 Entry = dict[str, Any]
@@ -80,6 +80,11 @@ def outdated_by_arguments(entry: Entry, new: Any) -> Sequence[str]:
 
 def resolve(name: str, zoo: Mapping[str, Entry], heirs: Sequence[str] = ()) -> Entry:
     """The entry, with what it takes from the one that it is `like`. A null removes a key."""
+    if name not in zoo and Path(name).suffix.lower() in SAVED_NETWORKS:
+        raise InputError(
+            f"'{name}' is a file, not a model of the zoo. A file of weights goes into a zoo entry's "
+            f"`weights`. Is it TorchScript? {loading_advice(Path(name))}"
+        )
     if name not in zoo:
         raise InputError(f"The zoo has no model '{name}'. {suggest(name, zoo)}")
     if name in heirs:

@@ -106,7 +106,8 @@ def views(study: Study, records: Records) -> Iterator[str]:
     seen, elsewhere = defaultdict(list), []
     for name, record in records.items():
         if "preprocessing" in record:
-            seen[view(study, record)].append(shown_as(study, name))
+            grey = ", in grey" if record["preprocessing"].get("grey") else ""
+            seen[view(study, record) + grey].append(shown_as(study, name))
         else:
             elsewhere.append(name)
     if seen:
