@@ -133,6 +133,9 @@ def test_an_own_metric_gets_intervals_figures_and_methods(tmp_path):
         (MODELS, {"a": framed(TRUE).assign(run=1)}, {}, "within its run"),
         ({"mine": {"year": 2020}}, RESPONSES, {}, "go into zoo="),
         ({"mine": len}, RESPONSES, {}, "is a builtin_function"),
+        (MODELS, RESPONSES, {"groups": [None, *IDS[1:]]}, "no label for 1 images"),
+        (MODELS, {"a": "a.csv"}, {}, "give a data set's entry"),
+        ({"mine": 1 - np.corrcoef(TRUE)}, RESPONSES, {}, "Give its activations"),
         ([TRUE], RESPONSES, {}, "a dict from your own names"),
     ],
 )
@@ -155,12 +158,14 @@ def test_every_form_of_models_images_and_responses_gives_the_same(project):
     files = [f"stimuli/{stimulus}.png" for stimulus in STIMULI]
     pixels = np.array([Image.open(file) for file in files])
     features = striate.activations(NET, files[::-1])
+    np.savez("net.npz", stimulus=features.stimuli, **features)
     for model, responses, images in [
         (module, frames, "stimuli"),
         (module, arrays, pixels),
         (NET, {x: y[::-1] for x, y in arrays.items()}, files[::-1]),
         (NET, frames, dict(zip(STIMULI, pixels / 255, strict=True))),
         (features, frames, None),
+        ({"source": "features", "id": "net.npz"}, {x: y[::-1] for x, y in frames.items()}, None),
         (features, entry, None),
     ]:
         zoo = {"net": {"size": 24}} if model is module else {}
@@ -179,6 +184,26 @@ def test_a_modules_input_can_be_stated_and_a_file_is_no_model():
         striate.activations(Path("net.pt"), images)
     with pytest.raises(InputError, match=r"is a file.*torch\.jit\.load"):
         striate.compare({"mine": "net.pt"}, RESPONSES, images)
+
+
+def test_rows_without_ids_never_follow_a_folder_that_programs_sort_differently(project):
+    frame, settings = pd.read_csv("brain/a_V1.csv", index_col=0).sort_index(), {"reference": None}
+    models, files = {"x": frame.to_numpy()}, sorted(Path("stimuli").iterdir())
+    with pytest.raises(InputError, match="with 10 before 2"):
+        striate.compare(models, {"a": frame}, "stimuli", metrics="rsa", **settings)
+    with pytest.warns(UserWarning, match="with 10 before 2"):
+        striate.score(frame.to_numpy(), {"a": frame}, "rsa", images="stimuli")
+    found = striate.compare(models, {"a": frame}, files, metrics="rsa", **settings)
+    assert found.scores["score"].item() == pytest.approx(1)
+
+
+def test_groups_and_settings_may_be_of_any_type(tmp_path):
+    labels, settings = np.arange(len(IDS)) // 2, {"folds": np.int64(3), "scratch": tmp_path}
+    found = [
+        striate.compare(MODELS, RESPONSES, groups=groups, metrics="ridge", **settings).scores
+        for groups in (labels, labels.astype(str), labels.astype(float).tolist())
+    ]
+    assert found[0].equals(found[1]) and found[0].equals(found[2])
 
 
 def test_plain_rows_are_not_paired_with_subfolders_that_have_two_orders(project):

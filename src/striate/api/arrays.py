@@ -49,12 +49,15 @@ def require_voxels(subject: str, values: Any) -> None:
     refuse_other_measures(matrix, names, columns, source, f"{mend} {UNCHECKED}")
 
 
-def is_rdm(matrix: np.ndarray) -> bool:
-    if matrix.shape[0] != matrix.shape[1] or matrix.dtype.kind == "b":
+def is_rdm(values: Any) -> bool:
+    if values.shape[0] != values.shape[1]:
         return False
+    matrix = np.asarray(values[:, :], dtype=float)
     rounding = 1e-6 * np.abs(np.nan_to_num(matrix)).max()
     is_symmetric = np.allclose(matrix, matrix.T, rtol=0, atol=rounding)
-    return is_symmetric and bool(np.ptp(matrix.diagonal()) <= rounding < np.ptp(matrix))
+    return is_symmetric and bool(
+        np.ptp(matrix.diagonal()) <= rounding and len(np.unique(matrix)) > 2
+    )
 
 
 def as_matrix(name: str, values: Any) -> LayerArray:

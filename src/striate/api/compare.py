@@ -153,7 +153,7 @@ def tried_models(
             descriptions[model] = {"units": units, "note": ""}
             continue
         with about(f"Model '{model}'"):
-            if not data.images:
+            if not data.images and study.recipe(model).origin.is_network:
                 raise InputError("It needs the stimuli. Give them as `images`.")
             networks[model] = network_of(entry, given.modules.get(model))
             descriptions[model] = networks[model].describe()
@@ -170,7 +170,7 @@ def score_each(
 ) -> Iterator[tuple[str, ModelScores]]:
     """Empties `networks` as it goes, and adds to `records` how each was run."""
     stimuli, settings = data.recordings.stimuli, study.scoring_settings()
-    paths = {stimulus: Path(image["path"]) for stimulus, image in data.images.items()}
+    paths = {x: Path(data.images[x]["path"]) if data.images else None for x in stimuli}
     for model in networks:
         size = activation_bytes(records[model]["units"], len(stimuli))
         require_room({folder / f"{model}.h5": size})

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from striate.api.arrays import as_matrix, refuse_bookkeeping, require_voxels
+from striate.api.arrays import UNCHECKED, as_matrix, is_rdm, refuse_bookkeeping, require_voxels
 from striate.api.known_images import ImageFiles, KnownImages
 from striate.api.paired_rows import Reordered, ids_of, paired_rows, with_id_index
 from striate.api.reading import grouped_images, read_recordings
@@ -62,6 +62,11 @@ def from_arrays(
     """A frame that repeats an id holds single trials."""
     trials = {str(subject): with_id_index(values) for subject, values in responses.items()}
     for subject, values in trials.items():
+        if np.ndim(values) == 0:
+            raise InputError(
+                f"Subject '{subject}' is {values!r}, and no array. For files, give a data set's "
+                'entry in place of the subjects: {"kind": "folder", "images": …, "responses": …}.'
+            )
         if np.ndim(values) not in (1, 2):
             raise InputError(
                 f"Subject '{subject}' has the shape {np.shape(values)}. Give images × voxels or, "
@@ -71,7 +76,7 @@ def from_arrays(
             require_voxels(subject, values)
     known = None if files is None else KnownImages.read(files)
     rows = {subject: rows_to_pair(values) for subject, values in trials.items()}
-    paired, rows, labels, known = paired_rows(layers, rows, groups, known)
+    paired, rows, labels, known = paired_rows(layers, rows, groups, known, strict=True)
     first = next(iter(rows.values()))
     numbered = [str(row + 1) for row in range(len(first))]
     stimuli = known.stimuli if known else ids_of(first) or numbered
@@ -123,4 +128,9 @@ def checked_layers(
 ) -> dict[str, Any]:
     for name, values in given.items() if check_columns else ():
         refuse_bookkeeping(f"Layer '{name}'", with_id_index(values))
+        if is_rdm(as_matrix(name, with_id_index(values))):
+            raise InputError(
+                f"Layer '{name}' is square and symmetric, as an RDM is. Give its activations, "
+                f"images × units. {UNCHECKED}"
+            )
     return {name: as_matrix(name, values) for name, values in paired.items()}

@@ -22,14 +22,13 @@ from striate.io.stimulus_ids import id_order
 
 # A folder; a list of files; an array of images; or {id: a file or one image's array}.
 Images = str | Path | Sequence[str | Path] | np.ndarray | Mapping[str, Any]
+BY_SUBFOLDER = "subfolder by subfolder"
 
 
 class ImageFiles(NamedTuple):
     stimuli: list[str]
     paths: list[Path]
-    has_two_orders: bool = (
-        False  # a folder's images go by name here, and not subfolder by subfolder
-    )
+    other_order: str = ""  # in which a user might also list this folder's images
 
 
 @contextmanager
@@ -37,8 +36,7 @@ def image_files(images: Images) -> Iterator[ImageFiles]:
     """Arrays become files for the while, and count from 1 if not named."""
     if isinstance(images, str | Path):
         found = list_images(images)
-        runs = [folder for folder, _ in groupby(path.parent.as_posix() for path in found.values())]
-        yield ImageFiles(list(found), list(found.values()), runs != sorted(set(runs), key=id_order))
+        yield ImageFiles(list(found), list(found.values()), other_order(list(found.values())))
         return
     members: list[Any] = list(images.values()) if isinstance(images, Mapping) else list(images)
     names = [str(name) for name in images] if isinstance(images, Mapping) else None
@@ -56,17 +54,25 @@ def image_files(images: Images) -> Iterator[ImageFiles]:
         yield ImageFiles(names or [path.stem for path in paths], paths)
 
 
+def other_order(paths: list[Path]) -> str:
+    """`paths` are in the order of `list_images`."""
+    folders = [folder for folder, _ in groupby(path.parent.as_posix() for path in paths)]
+    if folders != sorted(set(folders), key=id_order):
+        return BY_SUBFOLDER
+    return "" if paths == sorted(paths) else "alphabetically, with 10 before 2"
+
+
 @dataclass(frozen=True)
 class KnownImages:
     """For each row, the id and what shows near duplicates, which outlasts a temporary file."""
 
     stimuli: list[str]
     signatures: list[Signature]
-    has_two_orders: bool = False
+    other_order: str = ""
 
     @classmethod
     def read(cls, files: ImageFiles) -> Self:
-        return cls(files.stimuli, list(signatures(files.paths)), files.has_two_orders)
+        return cls(files.stimuli, list(signatures(files.paths)), files.other_order)
 
     def take(self, rows: Sequence[int]) -> "KnownImages":
         return KnownImages([self.stimuli[k] for k in rows], [self.signatures[k] for k in rows])

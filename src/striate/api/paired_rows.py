@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from natsort import natsorted
 
-from striate.api.known_images import KnownImages, images_of
+from striate.api.known_images import BY_SUBFOLDER, KnownImages, images_of
 from striate.errors import InputError, first_few
 from striate.io.paths import repeated
 from striate.io.stimulus_ids import natural_rows, pair
@@ -19,17 +19,22 @@ BY_POSITION = "If the rows are in the same order already, pass .to_numpy()."
 
 
 def paired_rows(
-    layers: Mapping[str, Any], responses: Mapping[str, Any], groups: Any, images: KnownImages | None
+    layers: Mapping[str, Any],
+    responses: Mapping[str, Any],
+    groups: Any,
+    images: KnownImages | None,
+    strict: bool = False,
 ) -> tuple[dict[str, Any], dict[str, Any], list[str] | None, KnownImages | None]:
     """The same four, with their rows in the natural order of the ids, which the folds follow.
 
-    `images` name the rows of layers that have no ids. If None, a layer's own are returned.
+    `images` name the rows of layers that have no ids. If None, a layer's own are returned. If
+    `strict`, it is an error that a folder's natural and alphabetical orders differ.
     """
     features = {f"layer '{name}'": with_id_index(x) for name, x in layers.items()}
     others = {f"subject '{name}'": with_id_index(y) for name, y in responses.items()}
     if groups is not None:
         is_keyed = isinstance(groups, Mapping | pd.Series)
-        others[GROUPS] = pd.Series(groups) if is_keyed else np.array(list(groups))
+        others[GROUPS] = pd.Series(groups) if is_keyed else np.array(list(groups), object)
     ids = {name: ids_of(values) for name, values in (features | others).items()}
     plain = [name for name, own in ids.items() if own is None]
     if images is None:
@@ -40,12 +45,16 @@ def paired_rows(
         require_equal_lengths({IMAGES: images.stimuli} | unnamed)
         source, features = IMAGES, {IMAGES: np.array(images.stimuli)} | features
         ids = {IMAGES: images.stimuli} | ids | dict.fromkeys(unnamed, images.stimuli)
-    if images and images.has_two_orders and plain:
-        raise InputError(
-            f"The rows of {plain[0]} have no ids, and may follow the images' names or go subfolder "
-            "by subfolder. Give the images as a list of files in the order of these rows, or give "
-            "the rows as a DataFrame with the ids as its index."
+    if images and images.other_order and plain:
+        message = (
+            f"The rows of {plain[0]} have no ids. They may follow the images in their natural "
+            f"order ({first_few(images.stimuli, 3)}), or {images.other_order}. If it is the first, "
+            "give the images as striate.list_images(folder). If not, list the files in the order "
+            "of these rows."
         )
+        if strict or images.other_order == BY_SUBFOLDER:
+            raise InputError(message)
+        warnings.warn(f"{message} The first is assumed.", stacklevel=3)
     rows = chosen_rows(features, others, ids)
     taken = features | others
     for name, order in rows.items():
@@ -54,9 +63,19 @@ def paired_rows(
     return (
         {name: taken[f"layer '{name}'"] for name in layers},
         {name: taken[f"subject '{name}'"] for name in responses},
-        None if groups is None else taken[GROUPS].tolist(),
+        None if groups is None else group_labels(taken[GROUPS]),
         images.take(rows[source]) if images and source in rows else images,
     )
+
+
+def group_labels(labels: Any) -> list[str]:
+    """As text, as a table's are, since the folds follow their sorted order."""
+    if pd.isna(labels).any():
+        raise InputError(
+            f"`groups` has no label for {pd.isna(labels).sum()} images. Give each a group; an "
+            "image that belongs to none gets a label of its own."
+        )
+    return [str(int(x) if isinstance(x, float) and x.is_integer() else x) for x in labels.tolist()]
 
 
 def with_id_index(values: Any) -> Any:
@@ -133,8 +152,8 @@ def stimuli_of(name: str, values: Any, ids: list[str], known: list[str]) -> list
 def rows_of(name: str, own: list[str], stimuli: list[str]) -> list[int]:
     if twice := repeated(own):
         raise InputError(
-            f"{name} has several rows for {first_few(twice)}. Keep one for each image; "
-            ".groupby(level=0).mean() averages repeats."
+            f"{name} has several rows for {first_few(twice)}. Keep one for each image. "
+            "striate.compare averages repeats of the responses itself."
         )
     row_of = {stimulus: row for row, stimulus in enumerate(own)}
     if absent := [stimulus for stimulus in stimuli if stimulus not in row_of]:

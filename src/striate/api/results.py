@@ -160,8 +160,10 @@ class Results(Findings):
         from striate.figures.style import encoded
 
         path = Path(path).expanduser()
-        if path.is_dir():
-            raise InputError(f"{path} is a folder. Name a file, such as {path / 'report.html'}.")
+        if path.is_dir() or path.suffix.lower() not in (".html", ".htm"):
+            raise InputError(
+                f"The report is a web page. Name a file such as report.html, not {path}."
+            )
         path.parent.mkdir(parents=True, exist_ok=True)
         pngs = {
             roi: {name: encoded(self.plot(name)) for name in captions(self.study, roi)}

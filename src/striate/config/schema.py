@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import PurePath
 from typing import Any
 
 import yaml
@@ -34,6 +35,9 @@ def checked(value: Any, schema: Mapping[str, Any], path: str = "") -> Any:
 def coerce(value: Any, schema: Mapping[str, Any]) -> Any:
     """Snakemake's --config gives nested values as text, and people leave brackets off lists."""
     types = types_of(schema)
+    if types:  # from Python may come paths, and NumPy's numbers and arrays
+        value = str(value) if isinstance(value, PurePath) else value
+        value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, Mapping):
         known, other = schema.get("properties", {}), schema.get("additionalProperties") or {}
         return {key: coerce(member, known.get(key, other)) for key, member in value.items()}

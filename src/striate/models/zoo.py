@@ -82,7 +82,7 @@ def resolve(name: str, zoo: Mapping[str, Entry], heirs: Sequence[str] = ()) -> E
     """The entry, with what it takes from the one that it is `like`. A null removes a key."""
     if name not in zoo and Path(name).suffix.lower() in SAVED_NETWORKS:
         raise InputError(
-            f"'{name}' is a file, not a model of the zoo. A file of weights goes into a zoo entry's "
+            f"'{name}' is a file, not a model of the zoo. A file of weights goes into an entry's "
             f"`weights`. Is it TorchScript? {loading_advice(Path(name))}"
         )
     if name not in zoo:
