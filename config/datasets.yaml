@@ -3,11 +3,13 @@
 demo:
   kind: demo
   description: simulated voxels of 8 subjects, to try Striate out
+  other_rois: &of_nsd [V2, V3, hV4, V1v, V1d, V2v, V2d, V3v, V3d]
 
 nsd:
   kind: nsd
   description: fMRI of 8 people viewing 515 natural scenes
   terms: agree to NSD's at https://naturalscenesdataset.org
+  other_rois: *of_nsd
 
 kay2008:
   kind: folder
@@ -16,6 +18,7 @@ kay2008:
   terms: for scientific use, and not to be passed on (CRCNS vim-1)
   accept_terms: false
   rois: [V1]
+  other_rois: [V2, V3, V3A, V3B, V4, LatOcc]
   subjects: [sub-01]
   degrees: 20
   images: kay_images.npz:stimuli
@@ -38,6 +41,7 @@ cichy2014:
   citation: Cichy et al. 2014
   terms: cite its authors, and the Algonauts 2019 challenge (arXiv:1905.05675)
   rois: [EVC]
+  other_rois: [IT]
   images: images
   rdms: target_fmri.mat
   key: "{roi}_RDMs"

@@ -124,3 +124,18 @@ def test_the_catalogue_is_listed_and_each_entry_brings_its_roi(capsys):
     rois = {name: loading.load({"dataset": name})["rois"] for name in catalogue()}
     assert rois == {"demo": ["V1"], "nsd": ["V1"], "kay2008": ["V1"], "cichy2014": ["EVC"]}
     assert loading.load({"dataset": "cichy2014", "rois": "IT, EVC"})["rois"] == ["IT", "EVC"]
+    assert "other ROIs  IT" in text
+
+
+def test_a_new_address_replaces_a_download_without_a_checksum():
+    Path("served").mkdir()
+    keys = {"kind": "rdms", "images": "im", "rdms": "a.npy"}
+    with serve("served") as server:
+        for name in "one", "two", "two":
+            Path("served", name).write_text(name)
+            file = {"path": "a.npy", "url": f"{server.url}/{name}", "sha256": None}
+            fetch(entry := study("lab", keys | {"files": [file]}).dataset.entry)
+            assert Path(entry["rdms"]).read_text() == name
+        file["sha256"] = sha256("served/two").upper()
+        fetch(study("lab", keys | {"files": [file]}).dataset.entry)
+        assert len(server.requests) == 2

@@ -263,7 +263,7 @@ def test_groups_follow_the_stimuli_and_agree_between_subjects():
 
 def test_intersect_keeps_the_shared_stimuli_and_reports_the_loss(caplog):
     table().query("stimulus != 'im12'").to_csv("a.csv", index=False)
-    table().query("stimulus not in ('im3', 'im12')").to_csv("b.csv", index=False)
+    table(-TRIALS).query("stimulus not in ('im3', 'im12')").to_csv("b.csv", index=False)
     with pytest.raises(InputError, match=r"b\.csv.* lacks .*im3.*intersect"):
         folder(subjects="ab").stimuli(["V1"])
     for keys in {"stimuli": "intersect"}, {"intersect": True}:

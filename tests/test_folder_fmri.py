@@ -295,7 +295,9 @@ def bids():
 
 def test_runs_follow_one_another_without_their_blank_trials(bids, caplog):
     assert_is_the_table(read(BETAS, mask="mask.nii", stimuli=EVENTS), ZSCORED)
-    assert len(caplog.messages) == 1 and "3 of the 39 trials" in caplog.text
+    gap, blank, zscored = caplog.messages
+    assert gap.startswith("a has no file of run 3 of session 1") and "3 of the 39 trials" in blank
+    assert zscored.startswith("Responses were z-scored within each run (3 per subject).")
     assert_is_the_table(read(BETAS, mask="mask.nii", stimuli=EVENTS, zscore=False))
 
 
@@ -306,7 +308,8 @@ def test_one_file_may_hold_several_runs_and_no_blank_trials(bids, caplog):
     for responses in "all.npy", "ses-{session}/betas.npy":
         caplog.clear()
         assert_is_the_table(read(responses, mask="mask.nii", stimuli=EVENTS), ZSCORED)
-        assert re.fullmatch("3 rows of .* are blank trials without .*", "|".join(caplog.messages))
+        _, blank, _ = caplog.messages  # between those of a gap and of the z-scores
+        assert re.fullmatch("3 rows of .* are blank trials without .*", blank)
 
 
 def test_glmsingles_design_names_numbered_images():
@@ -316,7 +319,7 @@ def test_glmsingles_design_names_numbered_images():
     save_matlab_73("design.mat", stimorder=order, from_zero=order - 1)
     np.save("a.npy", TRIALS)
     assert_is_the_table(read("a.npy", stimuli="design.mat:stimorder"))
-    with pytest.raises(InputError, match="ids without an image: '0'"):
+    with pytest.raises(InputError, match=r"counts the images from 0.*Add 1 to every id"):
         read("a.npy", stimuli="design.mat:from_zero")
     with pytest.raises(InputError, match="Did you mean 'stimorder'"):
         read("a.npy", stimuli="design.mat:stim_order")

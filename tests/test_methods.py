@@ -8,6 +8,7 @@ import pytest
 
 from striate.config import loading as config
 from striate.config.study import Study
+from striate.datasets.responses import ZSCORED
 from striate.io.provenance import versions
 from striate.metrics.ridge.regression import ALPHAS
 from striate.models import loading
@@ -26,7 +27,7 @@ def study(models=("pixels", "resnet18"), dataset=None, **keys):
     return Study(config.load({"dataset": "demo", "datasets": datasets, "models": [*models]} | keys))
 
 
-def paragraph(study, units=None, subjects=2, empty=None, **overview):
+def paragraph(study, units=None, subjects=2, empty=None, notices=(), **overview):
     """Of a made-up run. `empty` has, for columns of the summary, the metrics that lack them."""
     records = {}
     for name in study.models:
@@ -43,7 +44,7 @@ def paragraph(study, units=None, subjects=2, empty=None, **overview):
     for column, metrics in (empty or {}).items():
         summary.loc[summary["metric"].isin(metrics), column] = np.nan
     data = pd.DataFrame({"subject": [*"abc"[:subjects]], "images": 40, "voxels": 50} | overview)
-    provenance = {"models": records, "versions": versions("striate")}
+    provenance = {"models": records, "versions": versions("striate"), "notices": notices}
     return wording.methods(study, {"V1": data}, summary, provenance)[0]
 
 
@@ -147,3 +148,10 @@ def test_captions_promise_nothing_that_the_run_may_lack():
     assert "tie" not in captions(study(["pixels"]), "V1")["bars"]
     text = captions(study(["resnet18", "vone_alexnet"]), "V1")["frontier"]
     assert "dashed curve" in text and "degrees 8.4" in text
+
+
+def test_the_methods_say_whether_runs_were_zscored():
+    said = f"{ZSCORED} (3 per subject)."
+    text = paragraph(study(), notices=["Another note.", f"{said} `zscore: false` turns that off."])
+    assert said in text and "`zscore" not in text and "Another" not in text
+    assert ZSCORED not in paragraph(study())

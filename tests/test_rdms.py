@@ -413,11 +413,12 @@ def test_a_workbook_may_have_a_sheet_for_each_subject():
 def test_subjects_who_lack_stimuli_need_intersect(form, caplog):
     seen = {"a": SHUFFLED[:-1], "b": STIMULI[1:]}  # without im2, and without im1
     keys = {"subjects": ["a", "b"]}
-    for subject, names in seen.items():
-        labelled(names).to_csv(f"{subject}.csv")
-    stack = np.array([labelled(x).reindex(index=STIMULI, columns=STIMULI) for x in seen.values()])
+    tables = {"a": labelled(seen["a"]), "b": 2 * labelled(seen["b"])}
+    for subject, table in tables.items():
+        table.to_csv(f"{subject}.csv")
+    stack = np.array([x.reindex(index=STIMULI, columns=STIMULI) for x in tables.values()])
     np.save("a.npy", np.nan_to_num(stack, nan=-1) if form == "marker" else stack)
-    parts = [RDMs(in_order(x)[np.newaxis], pattern_descriptors={"conds": x}) for x in seen.values()]
+    parts = [RDMs(np.array([x]), pattern_descriptors={"conds": list(x)}) for x in tables.values()]
     from_partials(parts).save("a.h5")
     name = {"tables": "{subject}.csv", "rsatoolbox": "a.h5"}.get(form, "a.npy")
     if name == "a.npy":
@@ -425,7 +426,7 @@ def test_subjects_who_lack_stimuli_need_intersect(form, caplog):
     with pytest.raises(InputError, match=r"RDM of a in .* lacks .*: im2\. Set `intersect: true`"):
         read_file(name, **keys)
     found = read_file(name, intersect=True, **keys)
-    np.testing.assert_equal(found, {"a": ONE[2:, 2:], "b": ONE[2:, 2:]})
+    np.testing.assert_equal(found, {"a": ONE[2:, 2:], "b": 2 * ONE[2:, 2:]})
     assert caplog.messages == [
         "Scoring the 4 of 6 stimuli that all subjects saw. Left out: im1, im2."
     ]
@@ -496,9 +497,42 @@ def test_rows_follow_subfolders_only_where_that_is_beyond_doubt():
 
 
 def test_a_file_is_parsed_once_for_all_its_subjects_and_rois(monkeypatch):
-    scipy.io.savemat("a.mat", {subject: {"V1": ONE, "V2": 2 * ONE} for subject in "ab"})
+    scipy.io.savemat(
+        "a.mat", {"a": {"V1": 3 * ONE, "V2": 4 * ONE}, "b": {"V1": ONE, "V2": 2 * ONE}}
+    )
     monkeypatch.setattr(pymatreader, "read_mat", parse := Mock(wraps=pymatreader.read_mat))
     keys = {"key": "{subject}.{roi}", "subjects": ["a", "b"], "stimuli": "natural"}
     data = RdmReader(images="images", rdms="a.mat", **keys)
     np.testing.assert_array_equal(data.rdms("V2", list(data.stimuli(["V1", "V2"])))["b"], 2 * ONE)
     assert parse.call_count == 1
+
+
+def test_a_zero_diagonal_is_not_taken_for_similarities_unasked():
+    with pytest.raises(InputError, match=r"lowest on its diagonal.*ignore_diagonal"):
+        read(ONE, measure="similarity")
+    found = read(ONE / 2, measure="similarity", ignore_diagonal=True)["sub-01"]
+    np.testing.assert_allclose(squareform(found), 1 - CONDENSED[0] / 2)
+
+
+def test_a_copied_rdm_is_refused():
+    with pytest.raises(InputError, match=r"sub-01.* and .*sub-03.* hold the same numbers"):
+        read(SQUARE[[0, 1, 0]])
+
+
+def test_a_row_of_zeros_must_be_explained():
+    rdm = np.pad(ONE[1:, 1:], (1, 0))
+    with pytest.raises(InputError, match="is 0 for all pairs of im1"):
+        read(rdm)
+    np.testing.assert_equal(read(rdm, missing=0, intersect=True)["sub-01"], ONE[1:, 1:])
+    np.testing.assert_equal(read(rdm, missing=[])["sub-01"], rdm)
+
+
+def test_the_rows_may_be_listed_in_an_array_file():
+    np.savez("order.npz", names=SHUFFLED, other=1)
+    np.testing.assert_equal(read(in_order(SHUFFLED), stimuli="order.npz:names")["sub-01"], ONE)
+
+
+def test_rsatoolboxs_rdms_are_not_scored_as_another_roi():
+    save_described(roi=["IT", "IT", "IT"])
+    with pytest.raises(InputError, match="holds IT, but would be scored as V1"):
+        read_file("a.h5")

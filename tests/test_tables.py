@@ -331,7 +331,7 @@ def test_a_unit_without_a_row_lacks_that_trial(read, caplog):
     expected = VALUES[:, :5].copy()
     expected[5, 1] = np.nan
     np.testing.assert_array_equal(values, expected)
-    assert "not scored: v5." in caplog.text
+    assert "`voxels` leaves out the units v5." in caplog.text
 
 
 def test_units_of_two_sessions_are_not_taken_for_one(read):

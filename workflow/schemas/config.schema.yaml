@@ -30,6 +30,7 @@ $defs:
     citation: *text
     terms: *text
     rois: *names
+    other_rois: *names
     expect:
       type: object
       additionalProperties: false
@@ -51,8 +52,8 @@ $defs:
           url: { type: string, pattern: "^https?://", description: It starts with https://. }
           sha256:
             type: [string, "null"]
-            pattern: "^[0-9a-f]{64}$"
-            description: It has the 64 digits and small letters that sha256sum prints.
+            pattern: "^[0-9a-fA-F]{64}$"
+            description: It has the 64 digits and letters that sha256sum prints.
   demo:
     type: object
     additionalProperties: false
@@ -98,6 +99,9 @@ $defs:
         type: object
         additionalProperties: { type: array, items: { type: [integer, string] }, minItems: 1 }
       voxels: *text
+      run_order: { type: array, items: { type: [string, integer] }, uniqueItems: true }
+      trial_order: { enum: [rows, onset] }
+      keep_odd_trials: { type: boolean }
       zscore: { type: boolean }
       min_reliability: { type: number, minimum: -1, maximum: 1 }
       stimuli: *stimuli
@@ -117,6 +121,7 @@ $defs:
       stimuli: *stimuli
       intersect: { type: boolean }
       measure: { enum: [dissimilarity, similarity] }
+      ignore_diagonal: { type: boolean }
       missing: *missing
 
   # An entry of `zoo`, after it is merged with the one that it patches or is `like`.

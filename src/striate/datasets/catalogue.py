@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from striate.errors import InputError, first_few
-from striate.io.downloads import download
+from striate.io.downloads import checksum_of, download
 from striate.io.files import sha256
 from striate.project import built_in
 
@@ -44,7 +44,7 @@ def fetch(entry: Mapping[str, Any]) -> dict[str, str]:
             "remove it to have the files downloaded."
         )
     checksums = {file["path"]: sha256(path) for file, path in zip(files, paths, strict=True)}
-    if other := [x["path"] for x in files if x["sha256"] not in (None, checksums[x["path"]])]:
+    if other := [x["path"] for x in files if checksum_of(x) not in (None, checksums[x["path"]])]:
         raise InputError(
             f"In {entry['root']}, {first_few(other, 3)} differ from the published files. Get them "
             "again or, if you changed them on purpose, set `files: null` in the data set's entry."

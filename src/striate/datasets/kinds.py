@@ -20,7 +20,7 @@ from striate.io.paths import existing, locate, subject_names
 
 # Keys that do not concern the reader:
 DESCRIPTIVE = ("degrees", "note", "unit_name", "description", "citation", "terms", "rois")
-OF_THE_CATALOGUE = ("files", "download", "expect")
+OF_THE_CATALOGUE = ("files", "download", "expect", "other_rois")
 NO_PATHS = ("intersect", "in_order", "natural", "alphabetical")  # as values of `stimuli`
 DEMO_ROOT = "resources/demo"
 

@@ -1,7 +1,8 @@
 """One subject's responses in one ROI: from single trials to the matrix that is scored."""
 
+import hashlib
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import Path
@@ -11,11 +12,12 @@ import h5py
 import numpy as np
 
 from striate.compute.constancy import is_constant
-from striate.errors import first_few
+from striate.errors import InputError, first_few
 from striate.io import hdf5
 
 log = logging.getLogger(__name__)
 
+ZSCORED = "Responses were z-scored within each run"  # how the methods know that notice
 OPTIONAL = ("ncsnr", "volume", "affine", "unreliable")
 OPTIONAL_TEXT = {"groups": "group", "recordings": "recording"}  # and their names in the file
 
@@ -137,6 +139,17 @@ def causes(means: np.ndarray, kept: np.ndarray, stimuli: Sequence[str]) -> str:
         "less reliable than the config asks": usable & ~kept,
     }
     return ", ".join(f"{which.sum()} {cause}" for cause, which in dropped.items() if which.any())
+
+
+def refuse_copies(matrices: Iterable[tuple[str, np.ndarray]]) -> None:
+    """Each comes with its name. A copied subject would narrow intervals and raise ceilings."""
+    names: dict[bytes, str] = {}
+    for name, matrix in matrices:
+        if (original := names.setdefault(hashlib.sha256(matrix.tobytes()).digest(), name)) != name:
+            raise InputError(
+                f"{original} and {name} hold the same numbers, so one is a copy. Replace it, or "
+                "take it out of `subjects` or `rois`."
+            )
 
 
 def log_dropped(responses: Responses, subject: str, roi: str) -> None:

@@ -12,6 +12,7 @@ from striate.io.arrays import reading
 from striate.io.paths import require_file
 
 SUFFIX = ".nwb"
+MILLISECONDS = 500  # times the trials' end; no recording outlasts its trials by so much
 CLOCK_TOLERANCE = 1e-6  # seconds; onset plus duration need not round to the stored end
 
 
@@ -59,6 +60,12 @@ class NwbFile:
         rates = np.empty((len(starts), len(units)))
         for column, unit in enumerate(units.tolist()):
             spikes = np.sort(self._units.get_unit_spike_times(unit))
+            if spikes.size and spikes[-1] > MILLISECONDS * stops.max() > 0:
+                raise InputError(
+                    f"{self.path} has spikes until {spikes[-1]:,.0f}, but its trials end at "
+                    f"{stops.max():,.0f} s, so its spike times seem to be milliseconds or samples. "
+                    "Save them in seconds, as NWB requires."
+                )
             counts = np.searchsorted(spikes, stops) - np.searchsorted(spikes, starts)
             rates[:, column] = counts / (stops - starts)
             if "obs_intervals" in self._units.colnames:

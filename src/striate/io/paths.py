@@ -3,14 +3,33 @@
 import glob
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from striate.errors import InputError, first_few
 
 RUN_FIELDS = ("session", "run")  # files whose trials follow one another, in this order
 ON_DISK = re.compile(r"\{(recording|session|run)\}")
-WITH_KEY = re.compile(r"(.+\.(?:npz|h5|hdf5|hdf|mat|nwb)):(.+)", re.IGNORECASE)
+WITH_KEY = re.compile(r"(.+\.(?:npy|npz|h5|hdf5|hdf|mat|nwb)):(.+)", re.IGNORECASE)
+
+
+class NoFileError(InputError):
+    """Nothing on disk fits a path."""
+
+
+@contextmanager
+def hinting_at_quotes(subjects: Iterable[object] | None) -> Iterator[None]:
+    """A subject's file may be missing only because YAML took the name for a number."""
+    try:
+        yield
+    except NoFileError as error:
+        if all(isinstance(subject, str) for subject in subjects or []):
+            raise
+        raise InputError(
+            f"{error} If a name in `subjects` starts with 0, put it in quotes: YAML reads 01 as 1 "
+            "and 010 as 8."
+        ) from None
 
 
 def fill(pattern: str, subject: str, roi: str) -> str:
@@ -51,7 +70,9 @@ def find_files(pattern: Path) -> dict[Path, dict[str, str]]:
     if not fields_in(pattern):
         require_file(pattern)
     if not (paths := _matches(pattern)):
-        raise InputError(f"No file fits {pattern}. Correct its path, which starts at {Path.cwd()}.")
+        raise NoFileError(
+            f"No file fits {pattern}. Correct its path, which starts at {Path.cwd()}."
+        )
     found, shortest, longest = {}, _regex(pattern, "+?"), _regex(pattern, "+")
     for path in paths:
         one, other = (
@@ -91,7 +112,7 @@ def _regex(pattern: Path, repetition: str) -> re.Pattern[str]:
 
 def require_file(path: Path) -> None:
     if not path.is_file():
-        raise InputError(f"{path} is not a file. Correct its path, which starts at {Path.cwd()}.")
+        raise NoFileError(f"{path} is not a file. Correct its path, which starts at {Path.cwd()}.")
 
 
 def require_own_data(field: str, names: Sequence[str], **patterns: str | None) -> None:

@@ -16,6 +16,7 @@ from striate.errors import InputError, first_few
 from striate.io.image_paths import SUFFIXES
 
 NUMBER = re.compile(r"\d+(\.\d+)?")
+EXPONENT = re.compile(r"\d\.\d+e\+\d\d")  # as np.savetxt writes a number
 
 
 class Stimuli:
@@ -64,6 +65,7 @@ def pair(ids: Iterable[object], known: Iterable[str], source: object, hint: str 
     texts, stimuli = [str(text) for text in ids], Stimuli(known)
     found = {text: stimuli.candidates(text) for text in dict.fromkeys(texts)}
     if unknown := [f"'{text}'" for text, fits in found.items() if not fits]:
+        _refuse_shifted(list(found), stimuli, source)
         raise InputError(
             f"{source} has ids without an image: {first_few(unknown)}. An id is an image's file "
             f"name, such as {first_few(stimuli.ids, 3)}. Correct the ids or add the images."
@@ -101,6 +103,19 @@ def natural_rows(ids: Sequence[str]) -> list[int]:
     return sorted(range(len(ids)), key=lambda row: (id_order(stimuli[row]), ids[row]))
 
 
+def _refuse_shifted(texts: Sequence[str], stimuli: Stimuli, source: object) -> None:
+    """If one side counts from 0 and the other from 1, all ids but one name the wrong image."""
+    numbers = [x for text in texts if isinstance(x := _loosely(text), Decimal)]
+    if len(numbers) < len(texts):
+        return
+    for first, step, mend in (0, 1, "Add 1 to"), (1, -1, "Subtract 1 from"):
+        if min(numbers) == first and all(x + step in stimuli.alike for x in numbers):
+            raise InputError(
+                f"{source} counts the images from {first}, but their names count from "
+                f"{first + step}. {mend} every id, or rename the images."
+            )
+
+
 def _refuse_merging(paired: dict[str, str], source: object) -> None:
     """cats/1 and dogs/1, or 7 and 007, may be two stimuli and must not be averaged as one."""
     first: dict[tuple[str, str], tuple[str, str]] = {}
@@ -131,4 +146,4 @@ def _folders(folder: str) -> list[str | Decimal]:
 
 def _loosely(name: str) -> str | Decimal:
     name = name.strip().replace("\N{NO-BREAK SPACE}", " ")
-    return Decimal(name) if NUMBER.fullmatch(name) else name.casefold()
+    return Decimal(name) if NUMBER.fullmatch(name) or EXPONENT.fullmatch(name) else name.casefold()

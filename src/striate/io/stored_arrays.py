@@ -5,7 +5,7 @@ import shlex
 import zipfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import IO, Any, Literal, Self
@@ -20,6 +20,7 @@ from striate.io.paths import require_file
 BLOCK_VALUES = 2**21
 GLMSINGLE_BETAS = ("modelmd", "betasmd")  # in MATLAB and in Python
 MATLAB_NUMBERS = ("double", "single", "logical", "int", "uint")  # how the classes' names start
+PICKLE = "cannot be read: it is a pickle, and opening one can run any code."
 
 Block = tuple[slice, ...]
 
@@ -32,6 +33,7 @@ class StoredArray:
     order: Literal["C", "F"] = "C"  # whether the last or the first axis changes fastest on disk
     chunks: tuple[int, ...] | None = None  # what HDF5 can only read whole
     has_checksum: bool = False  # which is compared only if no block is skipped
+    name: str = ""  # of its variable
 
     @classmethod
     def in_memory(cls, array: np.ndarray) -> Self:
@@ -45,6 +47,7 @@ class StoredArray:
             "F" if self.order == "C" else "C",
             self.chunks and self.chunks[::-1],
             self.has_checksum,
+            self.name,
         )
 
     def blocks(self) -> Iterator[Block]:
@@ -136,16 +139,43 @@ def _npy(path: Path, key: str | None) -> Iterator[StoredArray]:
 def _npz(path: Path, key: str | None) -> Iterator[StoredArray]:
     with zipfile.ZipFile(path) as archive:
         members = {name.removesuffix(".npy"): name for name in archive.namelist()}
-        with archive.open(members[_name(members, key, path)]) as file:
-            yield _numpy_stream(file, path)
+        with archive.open(members[name := _name(members, key, path)]) as file:
+            yield replace(_numpy_stream(file, path), name=name)
+
+
+def _numpy_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype]:
+    header = np.lib.format
+    is_first_version = header.read_magic(file) == (1, 0)
+    read_header = header.read_array_header_1_0 if is_first_version else header.read_array_header_2_0
+    return read_header(file)
+
+
+def refuse_pickled_list(path: Path) -> None:
+    require_file(path)
+    if path.suffix.lower() != ".npy":
+        return
+    with reading(path), path.open("rb") as file:
+        if not _numpy_header(file)[2].hasobject:
+            return
+    code = (
+        f"import numpy as np; np.savetxt({path.with_suffix('.txt').as_posix()!r}, 1 + np.ravel("
+        f"np.load({path.as_posix()!r}, allow_pickle=True).item()['stimorder']), fmt='%d')"
+    )
+    raise InputError(
+        f"{path} {PICKLE} Save the ids as text, one to a line. If it is GLMsingle's and you trust "
+        "it, this line does so, counting the images from 1. Then let `stimuli` end in .txt:\n"
+        + _command(code)
+    )
+
+
+def _command(code: str) -> str:
+    quoted = shlex.quote(code) if set(code) & set('"$`!\\') else f'"{code}"'
+    return f"python -c {quoted}"
 
 
 def _numpy_stream(file: IO[bytes], path: Path) -> StoredArray:
     """Reads, since the pages of a memory map would count as the job's memory."""
-    header = np.lib.format
-    is_first_version = header.read_magic(file) == (1, 0)
-    read_header = header.read_array_header_1_0 if is_first_version else header.read_array_header_2_0
-    shape, is_fortran, dtype = read_header(file)
+    shape, is_fortran, dtype = _numpy_header(file)
     if dtype.hasobject:
         raise _pickled(path, is_dictionary=shape == () and path.suffix.lower() == ".npy")
     shape, start = shape[::-1] if is_fortran else shape, file.tell()
@@ -162,7 +192,7 @@ def _numpy_stream(file: IO[bytes], path: Path) -> StoredArray:
 
 
 def _pickled(path: Path, *, is_dictionary: bool) -> InputError:
-    cause = f"{path} cannot be read: it is a pickle, and opening one can run any code."
+    cause = f"{path} {PICKLE}"
     if not is_dictionary:
         return InputError(f"{cause} Save an array of numbers, with NaN for no data.")
     converted = path.with_suffix(".npz").as_posix()
@@ -170,10 +200,9 @@ def _pickled(path: Path, *, is_dictionary: bool) -> InputError:
         f"import numpy as np; np.savez({converted!r}, "
         f"betasmd=np.load({path.as_posix()!r}, allow_pickle=True).item()['betasmd'])"
     )
-    quoted = shlex.quote(code) if set(code) & set('"$`!\\') else f'"{code}"'
     return InputError(
         f"{cause} If it is GLMsingle's output and you trust it, run this line, and let `responses` "
-        f"end in .npz:\npython -c {quoted}"
+        f"end in .npz:\n{_command(code)}"
     )
 
 
@@ -185,7 +214,8 @@ def _hdf5(path: Path, key: str | None) -> Iterator[StoredArray]:
 
 
 def _of_dataset(dataset: h5py.Dataset) -> StoredArray:
-    return StoredArray(dataset.shape or (), dataset.dtype, dataset.__getitem__, "C", dataset.chunks)
+    shape, name = dataset.shape or (), dataset.name.rpartition("/")[2]
+    return StoredArray(shape, dataset.dtype, dataset.__getitem__, "C", dataset.chunks, name=name)
 
 
 @contextmanager
@@ -203,6 +233,7 @@ def _matlab(path: Path, key: str | None) -> Iterator[StoredArray]:
         classes = {name: kind for name, _, kind in scipy.io.whosmat(path)}
         name = key or _name(classes, None, path)
         if classes.get(name, "").startswith(MATLAB_NUMBERS):
-            yield StoredArray.in_memory(scipy.io.loadmat(path, variable_names=[name])[name])
+            values = scipy.io.loadmat(path, variable_names=[name])[name]
+            yield replace(StoredArray.in_memory(values), name=name)
             return
     yield StoredArray.in_memory(read_array(path, key))  # from within a struct or a cell

@@ -21,6 +21,7 @@ def datasets() -> str:
     for name, entry in catalogue().items():
         facts = {
             "ROI": ", ".join(entry.get("rois", loading.DEFAULT_ROIS)),
+            "other ROIs": ", ".join(entry.get("other_rois", [])),
             "cite": entry.get("citation") or dataset_of(entry).credit,
             "terms": entry.get("terms"),
         }

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from striate.config.study import Study
+from striate.datasets.responses import ZSCORED
 from striate.inference.bootstrap import DRAWS
 from striate.io.provenance import versions
 from striate.metrics import LEAST_FOR_AN_RDM, metric_named
@@ -51,7 +52,7 @@ def methods(
     overview = data[study.rois[0]].iloc[0]  # all subjects and ROIs share their images
     sentences = [
         comparison(study, data, summary, version or ""),
-        *preparation(study, data),
+        *preparation(study, data, provenance.get("notices", [])),
         *views(study, records),
         layers(study, records),
         *scores(study, scored),
@@ -86,7 +87,9 @@ def comparison(
     )
 
 
-def preparation(study: Study, data: Mapping[str, pd.DataFrame]) -> Iterator[str]:
+def preparation(
+    study: Study, data: Mapping[str, pd.DataFrame], notices: Iterable[str]
+) -> Iterator[str]:
     """The choices that the data set's entry made about the responses."""
     entry, tables = study.dataset.entry, pd.concat(data.values())
     if window := entry.get("window"):
@@ -95,6 +98,9 @@ def preparation(study: Study, data: Mapping[str, pd.DataFrame]) -> Iterator[str]
             yield f"A response was the mean of the time bins from {first} to before {end}."
         else:
             yield f"A response was the firing rate from {first} to {end} s after a trial's start."
+    for notice in notices:
+        if notice.startswith(ZSCORED):  # only the reader knows whether the files name runs
+            yield f"{notice.partition('. ')[0]}."
     if "min_reliability" in entry:
         yield f"Only voxels with a reliability of at least {entry['min_reliability']:g} were kept."
     if dropped := int(tables.get("voxels_dropped", pd.Series()).sum()):

@@ -24,7 +24,10 @@ class Entry:
     stimuli: str | Sequence[object] | None = None
     intersect: bool = False
     missing: Missing = None
-    zscore: bool = True
+    run_order: Sequence[object] | None = None
+    trial_order: str | None = None
+    keep_odd_trials: bool = False
+    zscore: bool | None = None  # by default, wherever runs are known
     min_reliability: float | None = None
 
     def check(self, rois: Sequence[str]) -> None:

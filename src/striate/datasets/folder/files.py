@@ -16,7 +16,7 @@ from striate.datasets.trials import Trials, read_response_table
 from striate.errors import InputError
 from striate.io import arrays, brain_files, nwb
 from striate.io.brain_files import BrainFile
-from striate.io.stored_arrays import StoredArray, open_array
+from striate.io.stored_arrays import GLMSINGLE_BETAS, StoredArray, open_array
 from striate.io.tables import rows
 
 FORMATS = (*rows.SUFFIXES, *arrays.SUFFIXES, *brain_files.SUFFIXES, nwb.SUFFIX)
@@ -41,12 +41,21 @@ class ResponseFile:
     trials: Trials | None = None  # if the file says what was shown
     unit_ids: np.ndarray | None = None  # if the file numbers its units itself
     may_be_transposed: bool = False
+    by_time: bool = False  # its trials are known to go by their onsets, as GLMsingle's do
 
 
 def read_file(
-    path: Path, key: str | None, masks: Mapping[str, Mask], entry: Entry, known: Sequence[str]
+    path: Path,
+    key: str | None,
+    masks: Mapping[str, Mask],
+    entry: Entry,
+    known: Sequence[str],
+    read_as: Mapping[str, str],
 ) -> ResponseFile:
-    """`masks` has each ROI's, or is empty. `known` are the ids of the images."""
+    """`masks` has each ROI's, or is empty. `known` are the ids of the images.
+
+    `read_as` has the subject and the roi that the file is taken for.
+    """
     name, listed = path.name.lower(), entry.stimuli is not None
     if not name.endswith(FORMATS):
         raise InputError(f"{path} has no known format. Save it as {', '.join(FORMATS)}.")
@@ -54,7 +63,13 @@ def read_file(
         reason = "is a table, whose columns `voxels` picks"
         entry.refuse("mask", "axes", "window", of=path, reason=reason)
         trials, values = read_response_table(
-            path, key, known, listed=listed, missing=entry.missing, voxels=entry.voxels
+            path,
+            key,
+            known,
+            listed=listed,
+            missing=entry.missing,
+            voxels=entry.voxels,
+            read_as=read_as,
         )
         return ResponseFile(path, values[None], trials=trials)
     entry.refuse("voxels", of=path, reason="is no table, so only a `mask` can pick its units")
@@ -94,7 +109,10 @@ def _read_array(
     else:
         units = selection.indices
     values = as_trials(file, axes, units, entry.window, entry.missing, path)
-    return ResponseFile(path, values, selection, may_be_transposed=axes.may_be_transposed)
+    by_time = file.array.name in GLMSINGLE_BETAS
+    return ResponseFile(
+        path, values, selection, may_be_transposed=axes.may_be_transposed, by_time=by_time
+    )
 
 
 def _require_numbers(array: StoredArray, path: Path) -> None:

@@ -120,12 +120,20 @@ def read_mask(source: str, labels: Sequence[int | str] | None) -> Mask:
     called = {x: file.label_names.get(x, str(x)) for x in np.unique(numbers).tolist()}
     # Numbers that only stand in for a list of text are not the user's labels.
     known_as = {x: {name} if file.is_text else {str(x), name} for x, name in called.items()}
-    chosen = [number for number, names in known_as.items() if names & set(map(str, labels))]
+    spelling = str.casefold if file.is_text else str  # text is typed by hand: V1 and v1
+    wanted = {spelling(str(label)) for label in labels}
+    chosen = [number for number, names in known_as.items() if wanted & set(map(spelling, names))]
     return Mask(source, np.isin(numbers, chosen), file, frozenset().union(*known_as.values()))
 
 
 def _binary(values: np.ndarray, file: BrainFile, source: str) -> np.ndarray:
     levels = np.unique(values[values != 0])
+    if len(levels) > 1 and np.abs(levels - np.rint(levels)).max() > LABEL_TOLERANCE:
+        raise InputError(
+            f"{source} holds fractions from {levels[0]:.2g} to {levels[-1]:.2g}, as a map of "
+            "probabilities or an interpolated mask does. Choose a threshold, and save a mask that "
+            "is 1 above it and 0 elsewhere."
+        )
     if len(levels) > 1 or (levels < 0).any() or file.is_text:
         names = [file.label_names.get(x) or f"{x:g}" for x in levels.tolist()]
         raise InputError(

@@ -1,9 +1,11 @@
 """The subjects of a `kind: folder` data set: the images that they share, and their responses."""
 
-from collections import Counter
+import logging
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +13,19 @@ import numpy as np
 
 from striate.datasets.folder.entry import Entry
 from striate.datasets.folder.recordings import Recording, StudyFiles
-from striate.datasets.responses import Responses, average_repeats, log_dropped
+from striate.datasets.responses import (
+    ZSCORED,
+    Responses,
+    average_repeats,
+    log_dropped,
+    refuse_copies,
+)
 from striate.datasets.stimuli import shared_images, stimulus_images
 from striate.datasets.trials import Trials
 from striate.errors import InputError, about, first_few
-from striate.io.paths import subject_names
+from striate.io.paths import fields_in, hinting_at_quotes, subject_names
+
+log = logging.getLogger(__name__)
 
 
 class FolderReader:
@@ -37,13 +47,22 @@ class FolderReader:
             for roi, recordings in self._recordings(subject, rois).items():
                 seen |= {f"{x.source} ({subject}, {roi})": set(x.shown) for x in recordings}
                 listed += [recording.trials for recording in recordings]
-        _groups(listed)
+        if not _groups(listed) and listed[0].groups:
+            log.warning("The `group` column has one value for all images, and is ignored.")
         shared = shared_images(
             self._files.images, seen, intersect=self.entry.intersect, source=self.entry.images
         )
-        for subject in self.subject_names:
-            for roi in rois:
-                self._average(subject, roi, list(shared))
+        refuse_copies(
+            (
+                f"{self._read[subject, roi][0].source} ({subject}, {roi})",
+                self._average(subject, roi, list(shared)).responses,
+            )
+            for subject in self.subject_names
+            for roi in rois
+        )
+        if self.entry.zscore is not False:
+            each = "recording" if "recording" in fields_in(self.entry.responses) else "subject"
+            _log_zscoring([trials for trials in listed if trials.runs], each)
         return shared
 
     def responses(self, subject: str, roi: str, stimuli: Sequence[str]) -> Responses:
@@ -64,7 +83,9 @@ class FolderReader:
     def _recordings(self, subject: str, rois: Sequence[str]) -> dict[str, list[Recording]]:
         if unread := [roi for roi in rois if (subject, roi) not in self._read]:
             self.entry.check(unread)
-            self._read |= {(subject, x): y for x, y in self._files.read(subject, unread).items()}
+            with hinting_at_quotes(self.entry.subjects):
+                found = self._files.read(subject, unread)
+            self._read |= {(subject, roi): own for roi, own in found.items()}
         return {roi: self._read[subject, roi] for roi in rois}
 
     def _average(self, subject: str, roi: str, stimuli: Sequence[str]) -> Responses:
@@ -100,6 +121,22 @@ class FolderReader:
         return replace(responses, volume=first.volume, affine=first.affine)
 
 
+def _log_zscoring(lists: Sequence[Trials], each: str) -> None:
+    counts, are_apart = [], False
+    for trials in lists:
+        images = defaultdict(set)
+        for run, stimulus in zip(trials.runs or [], trials.shown, strict=True):
+            images[run].add(stimulus)
+        counts.append(len(images))
+        are_apart |= any(a.isdisjoint(b) for a, b in combinations(images.values(), 2))
+    if counts:
+        span = " to ".join(map(str, sorted({min(counts), max(counts)})))
+        mend = "`zscore: false` turns that off."
+        if are_apart:
+            mend = "Some runs share no image. If they show different kinds, set `zscore: false`."
+        log.warning("%s (%s per %s). %s", ZSCORED, span, each, mend)
+
+
 def _side_by_side(recordings: Sequence[Recording]) -> tuple[np.ndarray, list[str]]:
     """Trials × all units, and what each trial showed.
 
@@ -125,6 +162,8 @@ def _side_by_side(recordings: Sequence[Recording]) -> tuple[np.ndarray, list[str
 
 def _groups(lists: Sequence[Trials]) -> dict[str | None, str]:
     """Each stimulus's group. All subjects share the folds, so they must agree on it."""
+    if all(len(set(trials.groups or [])) == 1 for trials in lists):  # such as control or patient
+        return {}
     first: dict[str | None, tuple[str, str]] = {}
     for trials in lists:
         if (trials.groups is None) != (lists[0].groups is None):

@@ -4,7 +4,7 @@ import hashlib
 import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +13,10 @@ from natsort import natsorted
 from striate.datasets.folder import runs
 from striate.datasets.folder.entry import Entry
 from striate.datasets.folder.files import ResponseFile, read_file
-from striate.datasets.folder.lists import Fields, TrialLists, run_name
-from striate.datasets.folder.masks import Mask, read_mask
+from striate.datasets.folder.lists import TrialLists, run_name
+from striate.datasets.folder.masks import GRID_TOLERANCE, Mask, read_mask
+from striate.datasets.folder.odd_trials import refuse_far_trials, without_unfilled
+from striate.datasets.folder.order import Fields, skipped_runs
 from striate.datasets.trials import Trials
 from striate.errors import InputError, first_few, suggest
 from striate.io.brain_files import HEMISPHERES
@@ -144,13 +146,14 @@ class StudyFiles:
     ) -> tuple[list[ResponseFile], Trials, np.ndarray]:
         """A recording's files, its trials, and trials × units."""
         key = split_key(self.entry.responses)[1] or self.entry.key
-        files, lists, used, unmatched = [], [], set(), 0
+        files, lists, unmatched, read_as = [], [], 0, {"subject": subject, "roi": roi}
+        used: dict[Path, Fields] = {}
         for batch in self._lists.batches(paths):
             read = []
             for path in batch:
                 own_key = key and fill_fields(fill(key, subject, roi), paths[path])
-                read.append(read_file(path, own_key, masks, self.entry, self.known))
-            listed, list_files = self._lists.read(batch[0], paths[batch[0]], subject, roi)
+                read.append(read_file(path, own_key, masks, self.entry, self.known, read_as))
+            listed, list_files = self._lists.read(read[0], paths[batch[0]], subject, roi)
             used |= list_files
             read, trials = runs.paired(read, listed)
             unmatched += 0 if listed is None else len(listed.shown) - len(trials.shown)
@@ -160,6 +163,8 @@ class StudyFiles:
             files += read
             lists += [trials for _ in range(len(read[0].values))]  # once for each repeat
         _require_same_units(files)
+        if skipped := skipped_runs(list(paths.values())) or skipped_runs(list(used.values())):
+            self._warn(f"{subject} has no file of run {first_few(skipped)}.")
         if unmatched:
             self._warn(
                 f"{unmatched} rows of {lists[0].source} are blank trials without responses, and "
@@ -179,13 +184,19 @@ class StudyFiles:
         """Without the trials that lack an image or any data, and z-scored within runs."""
         name = f"{files[0].path}{' and its other runs' if files[1:] else ''}"
         has_image = np.array([stimulus is not None for stimulus in trials.shown])
+        if not self.entry.keep_odd_trials:
+            # A volume that has a blank row of its own is left out anyway.
+            of_images = np.where(has_image[:, None], values, np.nan)
+            refuse_far_trials(of_images, trials.runs or trials.sessions, name)
+            values = without_unfilled(of_images, name, self._warn)
         if blank := int((~has_image).sum()):
             self._warn(f"{blank} of the {len(values)} trials in {name} are blank and are left out.")
             trials, values = runs.only(trials, has_image.tolist()), values[has_image]
         has_data = ~np.isnan(values).all(axis=1)
         if not has_data.any():
             raise InputError(f"{name} has no data in any trial of an image. Check what it holds.")
-        if self.entry.zscore and trials.runs is not None:
+        trials = self._with_runs(trials)
+        if self.entry.zscore is not False and trials.runs is not None:
             values = runs.zscore_runs(values, trials.runs, trials.source)
         if has_data.all():
             return trials, values
@@ -195,6 +206,26 @@ class StudyFiles:
                 f"{empty} of the {len(values)} trials in {name} have no data and are left out."
             )
         return runs.only(trials, has_data.tolist()), values[has_data]
+
+    def _with_runs(self, trials: Trials) -> Trials:
+        """A column of sessions stands in for the runs only if `zscore` is asked for."""
+        if trials.runs is None and self.entry.zscore:
+            if trials.sessions is None:
+                raise InputError(
+                    f"`zscore` is true, but {trials.source} names no runs. Give it a column 'run', "
+                    "or put {run} into `responses` or `stimuli`, or remove `zscore`."
+                )
+            return replace(trials, runs=trials.sessions)
+        if (
+            trials.runs is None
+            and self.entry.zscore is None
+            and len(set(trials.sessions or [])) > 1
+        ):
+            self._warn(
+                "The trials have a `session` column but no `run`, so they are not z-scored. "
+                "`zscore: true` z-scores them within each session."
+            )
+        return trials
 
     def _warn(self, sentence: str) -> None:
         if sentence not in self._said:
@@ -227,6 +258,16 @@ def _require_same_units(files: Sequence[ResponseFile]) -> None:
         return file.values.shape[2], voxels, None if file.unit_ids is None else list(file.unit_ids)
 
     for file in files[1:]:
+        one, other = (getattr(each.selection, "affine", None) for each in (files[0], file))
+        if (
+            one is not None
+            and other is not None
+            and not np.allclose(one, other, atol=2 * GRID_TOLERANCE)
+        ):
+            raise InputError(
+                f"{files[0].path} and {file.path} are stored in different orientations. Save all "
+                "runs in one, as with nibabel's as_closest_canonical."
+            )
         if units(file) != units(files[0]):
             raise InputError(
                 f"{files[0].path} and {file.path} do not hold the same units in the same order, as "

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import compress
 
 import numpy as np
 
@@ -89,7 +88,13 @@ def _merged(own: Trials, listed: Trials) -> Trials:
                     f"Trial {trial} has '{first}' in {own.source} but '{second}' in "
                     f"{listed.source}. Remove `stimuli`: a table with ids needs no list."
                 )
-    return Trials(own.source, own.shown, own.runs or listed.runs, own.groups or listed.groups)
+    return Trials(
+        own.source,
+        own.shown,
+        own.runs or listed.runs,
+        own.groups or listed.groups,
+        own.sessions or listed.sessions,
+    )
 
 
 def joined(lists: Sequence[Trials]) -> Trials:
@@ -108,16 +113,14 @@ def joined(lists: Sequence[Trials]) -> Trials:
         [stimulus for each in lists for stimulus in each.shown],
         [run for each in lists for run in each.runs or []] or None,
         [group for each in lists for group in each.groups or []] or None,
+        [x for each in lists for x in each.sessions or []]
+        if all(x.sessions for x in lists)
+        else None,
     )
 
 
 def only(trials: Trials, kept: Sequence[bool]) -> Trials:
-    return Trials(
-        trials.source,
-        list(compress(trials.shown, kept)),
-        trials.runs and list(compress(trials.runs, kept)),
-        trials.groups and list(compress(trials.groups, kept)),
-    )
+    return trials.taken(np.flatnonzero(kept).tolist())
 
 
 def within(trials: Trials, parts: Sequence[str]) -> Trials:

@@ -9,7 +9,7 @@ from striate.datasets.folder.entry import Entry
 from striate.datasets.trials import Trials
 from striate.errors import InputError, first_few, suggest
 from striate.io.arrays import as_texts
-from striate.io.nwb import NwbFile
+from striate.io.nwb import CLOCK_TOLERANCE, NwbFile
 from striate.io.paths import split_key
 from striate.io.stimulus_ids import Stimuli, pair
 from striate.io.tables.decimals import to_number
@@ -38,6 +38,13 @@ def read_spikes(
             raise InputError(
                 f"`window` is {list(entry.window)}, but the trials of {file.path} start every "
                 f"{typical:.3g} s. Give it in seconds from a trial's start_time."
+            )
+        onsets = np.unique(table["start_time"].astype(float))
+        if reaching := int((np.diff(onsets) < entry.window[1] - CLOCK_TOLERANCE).sum()):
+            log.warning(
+                "In %d of the %d trials of %s, `window` reaches past the next trial's start. "
+                "Beyond the neurons' latency, it counts responses to the next image.",
+                *(reaching, len(starts), file.path),
             )
     if not (starts < stops).all():
         raise InputError(

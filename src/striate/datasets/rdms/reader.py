@@ -14,10 +14,11 @@ from striate.datasets.rdms.formats import RdmFile, read_rdm_file
 from striate.datasets.rdms.order import WORDS, row_order
 from striate.datasets.rdms.subjects import named_rois, subjects_of
 from striate.datasets.rdms.values import dissimilarities, stacked
+from striate.datasets.responses import refuse_copies
 from striate.datasets.stimuli import PixelRange, shared_images, stimulus_images
 from striate.datasets.trials import Trials, read_trial_list
 from striate.errors import InputError, first_few
-from striate.io.paths import fill, locate, require_own_data, subject_names
+from striate.io.paths import fill, hinting_at_quotes, locate, require_own_data, subject_names
 from striate.io.stimulus_ids import Stimuli
 
 log = logging.getLogger(__name__)
@@ -43,13 +44,15 @@ class RdmReader:
         stimuli: str | Sequence[object] | None = None,
         intersect: bool = False,
         measure: str | None = None,
+        ignore_diagonal: bool = False,
         missing: Missing = None,
     ) -> None:
         self.images, self.pixel_range = images, pixel_range
         self.pattern, self.key = rdms, key
         self.listing = None if stimuli == "intersect" else stimuli
         self.intersect = intersect or stimuli == "intersect"
-        self.measure, self.missing = measure, missing
+        self.measure, self.missing, self.ignore_diagonal = measure, missing, ignore_diagonal
+        self._as_written = subjects
         self.subjects = None if subjects is None else subject_names(subjects)
         self.is_per_subject = "{subject}" in f"{rdms} {key}"
         if self.is_per_subject and subjects is None:
@@ -63,7 +66,8 @@ class RdmReader:
 
     def stimuli(self, rois: Sequence[str]) -> dict[str, Path]:
         """The images to score. Reads every file, so that a bad one stops the run at its start."""
-        self._parse(rois)
+        with hinting_at_quotes(self._as_written):
+            self._parse(rois)
         if not all(named_rois(file.descriptors or {}) for file in self._files.values()):
             require_own_data("roi", rois, rdms=self.pattern, key=self.key)
         seen = {rdm.title: set(rdm.stimuli) for roi in rois for rdm in self._of_roi(roi).values()}
@@ -72,7 +76,13 @@ class RdmReader:
                 "%s also holds the RDMs of %s, which `subjects` leaves out.",
                 *(self.pattern, first_few(self._unlisted)),
             )
-        return shared_images(self._images, seen, intersect=self.intersect, source=self.images)
+        shared = shared_images(self._images, seen, intersect=self.intersect, source=self.images)
+        refuse_copies(
+            (f"{self._of_roi(roi)[subject].title} for {roi}", square)
+            for roi in rois
+            for subject, square in self.rdms(roi, list(shared)).items()
+        )
+        return shared
 
     def rdms(self, roi: str, stimuli: Sequence[str]) -> dict[str, np.ndarray]:
         """Each subject's square RDM, with its rows in the order of `stimuli`."""
@@ -132,7 +142,10 @@ class RdmReader:
         rdms = {}
         for subject, place in places.items():
             title, measure = f"The RDM of {subject} in {source}", self.measure or file.measure
-            stimuli, square = dissimilarities(stack[place], order, measure, self.missing, title)
+            rdm = stack[place]
+            if self.ignore_diagonal and rdm.ndim == 2:
+                rdm = np.where(np.eye(len(rdm), dtype=bool), np.nan, rdm)
+            stimuli, square = dissimilarities(rdm, order, measure, self.missing, title)
             rdms[subject] = Rdm(title, stimuli, square)
         return rdms
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from striate.datasets.trials import require_own_roi
 from striate.errors import InputError, first_few
 from striate.io.paths import repeated
 from striate.io.tables.columns import role
@@ -30,6 +31,8 @@ def subjects_of(
                 "Correct `rois`."
             )
         places = [place for place in places if rois[place] == roi]
+    elif stated := _with_role(descriptors, "roi"):
+        require_own_roi(stated[0], roi, source)
     own = [names[place] for place in places] if (names := _names(descriptors, places)) else []
     if listed is not None and not set(listed) & set(own):
         if len(listed) != len(places):

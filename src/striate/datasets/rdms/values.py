@@ -81,7 +81,20 @@ def dissimilarities(
             f"{name} is not symmetric for {pairs(uneven)}. Save the mean of it and its transpose."
         )
     within_one = np.abs(upper).max() <= 1 + ROUNDING
+    filled = np.union1d(rows[upper != 0], columns[upper != 0])
+    if (missing is None or np.size(missing)) and len(filled) < len(stimuli):
+        raise InputError(
+            f"{name} is 0 for all pairs of {first_few(np.delete(stimuli, filled))}. If that stands "
+            "for no data, set `missing: 0` and `intersect: true`. If it is a real value, set "
+            "`missing: []`."
+        )
     if measure == "similarity":
+        if rdm.ndim == 2 and np.median(np.diag(rdm)[seen]) <= upper.min() + rounding:
+            raise InputError(
+                f"{name} is lowest on its diagonal, so it seems to hold dissimilarities. Remove "
+                "`measure` or, if they are similarities whose diagonal was set to 0, add "
+                "`ignore_diagonal: true`."
+            )
         # Correlations give the usual 1 − r. Tiny values would be lost in the rounding of that.
         upper = (1 if within_one and np.ptp(upper) > ROUNDING else upper.max()) - upper
     elif rdm.ndim == 2 and np.median(np.diag(rdm)[seen]) > max(np.median(upper), rounding):

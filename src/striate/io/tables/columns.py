@@ -1,7 +1,7 @@
 """What the columns of a table hold: stimulus ids, labels of the trials, or voxels."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from itertools import compress
 
@@ -21,6 +21,8 @@ NAMES = {
     "trial": "trial|repeat|repetition|rep|block",
     "label": "onset|offset|duration|time|timestamp|volume|category|note|comment|remark",
 }
+# Elsewhere these words may be ids, or describe the images.
+IN_A_LONG_TABLE = {"subject": "animal|monkey|mouse|rat", "roi": "(brain|visual)?(area|region)"}
 ENDING = "(s|id|name|file|number|num|no|nr|index|idx|label|time|type)?"
 UNIT = "unit|voxel|neuron|cell|cluster|channel|electrode|vertex"  # in a long table
 IN_A_TABLE = (
@@ -30,10 +32,10 @@ SILENT = 0.9  # the share of the rows in which a nearly silent neuron has no spi
 RISES_PER_FALL = 10  # a clock or a counter falls only where a run starts; noise half of the time
 
 
-def role(name: str) -> str | None:
-    """One of NAMES, or None for any other name."""
+def role(name: str, names: Mapping[str, str] = NAMES) -> str | None:
+    """One of `names`, or None for any other name."""
     plain = _plain(name)
-    found = next((key for key in NAMES if re.fullmatch(f"({NAMES[key]}){ENDING}", plain)), None)
+    found = next((key for key in names if re.fullmatch(f"({names[key]}){ENDING}", plain)), None)
     # stim_type holds no ids.
     return "label" if found == "stimulus" and plain.endswith(("type", "time")) else found
 

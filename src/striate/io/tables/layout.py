@@ -8,7 +8,14 @@ from statistics import median_high
 
 from striate.errors import InputError, first_few
 from striate.io.stimulus_ids import Stimuli
-from striate.io.tables.columns import could_number_rows, counts_up, is_response, is_unit, role
+from striate.io.tables.columns import (
+    IN_A_LONG_TABLE,
+    could_number_rows,
+    counts_up,
+    is_response,
+    is_unit,
+    role,
+)
 from striate.io.tables.decimals import to_number
 from striate.io.tables.rows import SAMPLE, Row
 
@@ -36,6 +43,8 @@ class Table:
             full = median_high(len(row.cells) for row in sample)
             self.names = [""] * min(full, max(row.extent for row in sample))
         self.roles = [role(name) for name in self.names]
+        if not of_ids and any(map(is_unit, self.names)):
+            self.roles = [role(name) or role(name, IN_A_LONG_TABLE) for name in self.names]
         self._sample = [self._fit(row) for row in sample]
         self.start = 0  # the first column after blank ones and row numbers
         while self.start < len(self.names) - 1 and self._is_margin(self.start):

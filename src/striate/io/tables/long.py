@@ -1,5 +1,6 @@
 """A long table of responses: a row for each unit in each trial."""
 
+import logging
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,6 +12,8 @@ from striate.io.tables.decimals import MISSING, read_numbers
 from striate.io.tables.layout import Table
 from striate.io.tables.rows import Row
 from striate.io.tables.wide import Contents, Labels
+
+log = logging.getLogger(__name__)
 
 Key = tuple[str, ...]  # a row's cells in the columns that name its trial, or its unit
 OF_A_TRIAL = ("subject", "roi", "session", "run", "trial", "group")  # the outermost first
@@ -52,6 +55,10 @@ def read_long(table: Table, voxels: str | None) -> Contents:
     trials: dict[Key, int] = {}
     units: dict[Key, int] = {}
     line_of: dict[tuple[int, int], int] = {}  # by trial and unit
+    used = {*range(table.start), *of_trial, *of_unit, response}
+    unused = [column for column in range(len(table.names)) if column not in used]
+    # Each unit's cell, in the unused columns that have not yet been seen to vary within a unit.
+    facts: dict[int, dict[Key, str]] = {column: {} for column in unused}
 
     def responses() -> Iterator[Row]:
         for line, cells in table.rows():
@@ -62,8 +69,12 @@ def read_long(table: Table, voxels: str | None) -> Contents:
                 raise InputError(
                     f"{table.path} has two responses of unit {_name(unit)} to '{trial[-1]}', in "
                     f"lines {other} and {line}. If they are repeats, tell them apart in a column "
-                    "'trial'. If they are time bins, save their mean."
+                    "'trial'. If they are time bins, save their mean. If they are two units, call "
+                    "the column that tells them apart 'recording'."
                 )
+            for column in list(facts):
+                if facts[column].setdefault(unit, cells[column].strip()) != cells[column].strip():
+                    del facts[column]
             yield Row(line, [cells[response]])
 
     numbers = read_numbers(responses(), [table.describe(response)], table.path, "")[:, 0]
@@ -76,10 +87,27 @@ def read_long(table: Table, voxels: str | None) -> Contents:
             values[row_of[trial], column_of[unit]] = number
     labels = {trials[trial]: dict(zip(of_trial, trial, strict=True)) for trial in ordered}
     _refuse_units_across_sessions(table, of_unit, labels, line_of)
-    used = {*range(table.start), *of_trial, *of_unit, response}
-    left_out = [name for column, name in enumerate(table.names) if column not in used]
-    left_out += [_name(unit) for unit, line in units.items() if line not in column_of]
-    return Contents(values, labels, id_column, [response], left_out)
+    _check_classes(table, facts, scored, voxels)
+    left_out = [table.names[column] for column in unused]
+    unscored = [_name(unit) for unit, line in units.items() if line not in column_of]
+    return Contents(values, labels, id_column, [response], left_out, unscored)
+
+
+def _check_classes(
+    table: Table, facts: dict[int, dict[Key, str]], scored: list[Key], voxels: str | None
+) -> None:
+    """A column that sorts the units into classes may name their areas or their animals."""
+    for column, cell_of in facts.items():
+        classes = natsorted({cell_of[unit] for unit in scored})
+        if 1 < len(classes) < len(scored):
+            sorts = f"The column '{table.names[column]}' of {table.path} sorts its units"
+            sorts += f" into {first_few(classes)}"
+            if voxels is None:
+                raise InputError(
+                    f"{sorts}. If these are areas or animals, save a table for each. Otherwise "
+                    "set `voxels` to a pattern for the units to score, or to '*' for all."
+                )
+            log.warning("%s, and these are scored together.", sorts)
 
 
 def _refuse_units_across_sessions(

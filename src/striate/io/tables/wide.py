@@ -1,7 +1,7 @@
 """A wide table of responses: a row for each trial, and a column for each voxel."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import compress
 from typing import NamedTuple
 
@@ -28,7 +28,8 @@ class Contents(NamedTuple):
     labels: Labels
     id_column: int | None
     response_columns: list[int]
-    left_out: list[str]
+    left_out: list[str]  # columns
+    unscored_units: Sequence[str] = ()  # of a long table
 
 
 def read_wide(table: Table, voxels: str | None, *, listed: bool) -> Contents:
