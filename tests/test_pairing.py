@@ -17,7 +17,8 @@ from striate.datasets.near_duplicates import signatures
 from striate.metrics import METRICS as ALL_METRICS
 from striate.metrics.groups import group_images
 
-pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+# These ids sort otherwise by the alphabet. test_compare.py holds the warning about that.
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore:The rows of .* 10 before 2")
 
 IDS = [f"im{number}" for number in range(1, 31)]
 GROUPS = [f"g{number // 3}" for number in range(30)]
