@@ -18,7 +18,8 @@ from striate.io.files import outdated
 BUILT = {"weights/net"}  # a user's function is called at every run, to see what it builds
 REPORT = {"summary/V1", "provenance"}
 DRAWING = {"figures/V1", "page"}
-OVERVIEW = {"overview/V1", "ceilings/V1"}
+CHECK = {"check"}
+OVERVIEW = {"overview/V1", "ceilings/V1"} | CHECK
 LOADING = """
 import glob, os, torch
 from safetensors.torch import load_file
@@ -32,12 +33,12 @@ def loading(folder):
 """
 
 
-def model_jobs(model, families=("rsa",)):
-    return {f"weights/{model}", f"extract/{model}"} | {f"score/V1/{model}/{f}" for f in families}
+def model_jobs(model, methods=("rsa",)):
+    return {f"weights/{model}", f"extract/{model}"} | {f"score/V1/{model}/{f}" for f in methods}
 
 
-def scoring(roi="V1", family="rsa"):
-    return {f"score/{roi}/{model}/{family}" for model in ("pixels", "net")}
+def scoring(roi="V1", method="rsa"):
+    return {f"score/{roi}/{model}/{method}" for model in ("pixels", "net")}
 
 
 def assert_reruns(project, jobs):
@@ -84,10 +85,10 @@ def test_changes_to_the_list_of_models(project):
     assert not [*Path("results").rglob("*.png"), *Path("results").rglob("*.html")]
 
     project.config["models"].append("net")
-    assert project.run() == model_jobs("net") | REPORT
+    assert project.run() == model_jobs("net") | CHECK | REPORT
     project.config["zoo"]["net"] |= {"year": 2001, "family": "Transformer"}
     project.config |= {"reference": "net", "models": ["net"]}
-    assert project.run(target="all") == BUILT | REPORT | DRAWING
+    assert project.run(target="all") == BUILT | CHECK | REPORT | DRAWING
     assert not set_aside()
     assert_as_from_scratch(project, "all")
 
@@ -98,10 +99,10 @@ def test_changes_to_what_is_scored(project):
     assert_reruns(project, {"stimuli", "responses/V1/c"} | OVERVIEW | scoring() | REPORT)
 
     project.config["metrics"].append("ridge")
-    assert_reruns(project, {"stimuli"} | OVERVIEW | scoring(family="ridge") | REPORT)
+    assert_reruns(project, {"stimuli"} | OVERVIEW | scoring(method="ridge") | REPORT)
 
     project.config["folds"] = 3
-    assert_reruns(project, {"stimuli", "overview/V1"} | scoring(family="ridge") | REPORT)
+    assert_reruns(project, {"stimuli", "overview/V1", "check"} | scoring(method="ridge") | REPORT)
 
 
 def test_a_metric_and_an_roi_that_sat_out_a_models_change_are_scored_anew(project, tmp_path):
@@ -177,7 +178,7 @@ def test_a_colleague_without_the_activations_runs_only_the_model_that_they_add(p
     theirs.config["zoo"]["twin"] = NET | {"pretrained": False}
     theirs.config["models"].append("twin")
     reading = {"stimuli", "responses/V1/a", "responses/V1/b"}
-    assert theirs.run() == BUILT | reading | model_jobs("twin") | REPORT
+    assert theirs.run() == BUILT | reading | model_jobs("twin") | CHECK | REPORT
     assert set(theirs.table("summary")["model"]) == {"pixels", "net", "twin"}
 
 
@@ -201,11 +202,11 @@ def test_changes_to_the_library(project, tmp_path):
         jobs = project.run()
         return jobs, set(before[before["score"] != project.table("scores")["score"]]["metric"])
 
-    assert edit("metrics/rsa.py", "Representational", "Second-order") == (set(), set())
+    assert edit("metrics/rsa/scorer.py", "Compares a", "Holds up a") == (set(), set())
     jobs = model_jobs("pixels", ["rsa", "ridge"]) | REPORT
     assert edit("models/pixels.py", "0.299", "0.9") == (jobs, {"rsa", "ridge"})
     jobs = {"score/V1/pixels/ridge"} | REPORT
-    assert edit("metrics/kernel_ridge.py", "(-8, 8, 17)", "(0, 1, 3)") == (jobs, {"ridge"})
+    assert edit("metrics/ridge/regression.py", "(-8, 8, 17)", "(0, 1, 3)") == (jobs, {"ridge"})
 
 
 def test_the_models_that_finish_get_their_results_which_name_the_one_that_failed(project):
@@ -226,7 +227,7 @@ def test_the_models_that_finish_get_their_results_which_name_the_one_that_failed
     assert [*json.loads(Path("results/lab/provenance.json").read_text())["models"]] == ["two"]
 
     Path("one.npz").write_bytes(whole)
-    assert project.run() == {"weights/one"} | REPORT
+    assert project.run() == {"weights/one"} | CHECK | REPORT
     assert project.tables() == before
 
 

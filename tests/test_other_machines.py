@@ -33,7 +33,7 @@ def test_kernels_compile_where_neither_the_package_nor_home_can_be_written(tmp_p
         for path in PACKAGE.rglob("*.py")
         if "\n@compiled" in path.read_text() or "\n@numba" in path.read_text()
     }
-    assert "argmax" in kernels
+    assert "screening" in kernels
     assert kernels["kendall"]["Ranking"](np.array([0.5, 0.1, 0.5])).ranks.tolist() == [1, 0, 1]
 
 
@@ -59,7 +59,7 @@ def test_hdf5_files_open_where_no_lock_can_be_had(stored, tmp_path):
         "print(read_array('stored.h5', 'values'), read_array('new.mat'))"
     )
     # If h5py is loaded first, only what Striate asks of it counts.
-    of_striate = "import h5py, striate.storage\nstriate.storage.read('stored.h5', 'tests')"
+    of_striate = "import h5py, striate.io.hdf5\nstriate.io.hdf5.read('stored.h5', 'tests')"
     with stored.open() as one, matlab.open() as other:
         for file in (one, other):
             fcntl.flock(file, fcntl.LOCK_EX)
