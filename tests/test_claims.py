@@ -127,7 +127,8 @@ def test_scores_are_divided_by_their_ceiling_unclipped():
 
 def test_the_ranking_rests_on_the_intervals():
     scores = scores_of({"hmax": 0.3, "lucky": 0.5, "better": 0.4, "twin": 0.3})
-    scores.loc[scores["model"] == "lucky", "alpha_at_edge"] = 0.2
+    scores.loc[scores["model"] == "lucky", "alpha_at_top"] = 0.8
+    scores["alpha_at_edge"] = 1.0
     comparison = compared({"hmax": 0.3, "lucky": 0.2, "better": 0.4, "twin": 0.299})
     text = ranking(summary_of(scores, comparison), "hmax")
     lines = [re.sub(r" +", " ", re.sub(r"\[[-+].*\]", "[]", line)) for line in text.splitlines()]
@@ -137,10 +138,9 @@ def test_the_ranking_rests_on_the_intervals():
         " 3 twin 0.300 ± 0.000 out 0.299 -0.001 [] ties hmax",
         " 4 lucky 0.500 ± 0.000 out 0.200 -0.100 [] below hmax",
     ]
-    assert (
-        "under 10% of hmax's" in " ".join(text.split())
-        and "α at the edge of its grid (lucky)" in text
-    )
+    assert "under 10% of hmax's" in " ".join(
+        text.split()
+    ) and "its score is not meaningful (lucky)" in " ".join(text.split())
 
 
 @pytest.mark.parametrize("reference", ["hmax", None])

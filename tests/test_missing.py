@@ -49,7 +49,7 @@ class Run:
         self.evidence = {metric: {} for metric in metrics}
         for name, layers in models.items():
             table, found = score_model(scoring, layers, name, draws=20)
-            tables.append(table.assign(voxels_matched=np.nan))
+            tables.append(table.reindex(columns=[*evidence.FIRST_COLUMNS, *results.DETAILS]))
             evidence.save(folder / f"{name}.h5", ids, found)
             for metric, stored in evidence.load(folder / f"{name}.h5").items():
                 self.evidence[metric][name] = stored

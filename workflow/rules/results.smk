@@ -8,6 +8,7 @@ rule summary:
     output:
         scores=f"{ROI}/scores.tsv",
         summary=f"{ROI}/summary.tsv",
+        pairs=f"{ROI}/pairs.tsv",
         claims=f"{ROI}/claims.tsv",
         ranking=f"{ROI}/ranking.txt",
         settings=f"{ROI}/settings.json",

@@ -14,7 +14,7 @@ with job(snakemake):
     described = dict(zip(study.models, map(read_record, snakemake.input.descriptions), strict=True))
     ceilings, data = folder.table("ceilings"), folder.table("data")
     findings = Findings.of(study, folder.model_scores(), described, ceilings, data)
-    for name in ("scores", "summary", "claims"):
+    for name in ("scores", "summary", "pairs", "claims"):
         tsv.write(snakemake.output[name], getattr(findings, name))
     write_record(snakemake.output.settings, study.summary_settings())
     text = study.reworded(ranking(findings.summary, study.reference))

@@ -12,6 +12,7 @@ from striate.datasets.rdms.stored import load_rdms
 from striate.datasets.recordings import Recordings
 from striate.inference import evidence
 from striate.inference.evidence import Evidence, ModelScores
+from striate.inference.summary import no_pairs
 from striate.io import tsv
 from striate.report.findings import TABLES, Findings
 
@@ -22,7 +23,10 @@ class RoiFolder:
     study: Study
 
     def table(self, name: str) -> pd.DataFrame:
-        return tsv.read(self.path / f"{name}.tsv")
+        path = self.path / f"{name}.tsv"
+        if name == "pairs" and not path.exists() and "among_best" not in self.table("summary"):
+            return no_pairs()  # of a release that compared no pairs
+        return tsv.read(path)
 
     def findings(self) -> Findings:
         return Findings(*map(self.table, TABLES))

@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 
 from striate.errors import first_few
-from striate.inference.normalization import doubtful_ceiling
+from striate.inference.normalization import divisors, doubtful_ceiling
 from striate.metrics import LEAST_FOR_AN_RDM, metric_named
 
 SMALL_FOLD = 20  # a correlation over fewer images is mostly noise
+NOTHING_TO_PREDICT = "ridge found nothing to predict in this layer, so its score is not meaningful"
 
 
 def cautions_for(
@@ -19,7 +20,7 @@ def cautions_for(
     small_folds = f"test folds of as few as {smallest:.0f} images"
     kinds = [
         np.where(has_folds & (smallest < SMALL_FOLD), small_folds, ""),
-        np.where(summary["alpha_at_edge"] > 0, "ridge's α at the edge of its grid", ""),
+        np.where(summary["alpha_at_top"] > 0.5, NOTHING_TO_PREDICT, ""),
         summary["metric"].map(lambda metric: doubtful_ceiling(metric, ceilings)),
         missing_scores(summary, scores, data),
     ]
@@ -53,3 +54,9 @@ def missing_scores(summary: pd.DataFrame, scores: pd.DataFrame, data: pd.DataFra
 def all_missing(scores: pd.DataFrame, column: str) -> list[str]:
     known = scores.groupby(column, sort=False)["score"].count()
     return known.index[known == 0].tolist()
+
+
+def may_be_mispaired(summary: pd.DataFrame, ceilings: pd.DataFrame) -> bool:
+    """Whether the responses are reliable, and yet no model is above chance under any metric."""
+    verdicts = set(summary.get("verdict_chance", []))
+    return "undecided" in verdicts and "above" not in verdicts and not divisors(ceilings).empty

@@ -1,6 +1,7 @@
 """Differences between models, with their uncertainty over subjects and images together."""
 
 from collections.abc import Mapping
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,10 @@ VERDICTS = ("below", "tie", "undecided", "above")
 COLUMNS = [
     *["difference", "se", "ci_low", "ci_high", "family_low", "family_high", "p_difference"],
     *["margin", "p_equivalence", "verdict"],
+]
+OWN_COLUMNS = ["score_low", "score_high", "chance", "verdict_chance", "verdict_ceiling"]
+PAIR_COLUMNS = [
+    *["model", "other", "difference", "ci_low", "ci_high", "family_low", "family_high", "verdict"]
 ]
 
 
@@ -76,7 +81,9 @@ class Comparison:
             draws = [each.crossfit for each in evidence if each.crossfit is not None]
         if len(draws) < len(evidence):
             return Estimate()
-        lead = np.mean(draws[: len(these)], axis=0) - np.mean(draws[len(these) :], axis=0)
+        lead = np.mean(draws[: len(these)], axis=0)
+        if those:
+            lead = lead - np.mean(draws[len(these) :], axis=0)
         subjects = bootstrap(np.arange(lead.shape[1]), [self.seed, 1], len(lead) - 1)
         variance, degrees_of_freedom = two_factor_variance(lead, subjects, evidence[0].clusters)
         se = max(variance**0.5, TOLERANCE)  # or rounding alone could tell two copies apart
@@ -91,3 +98,23 @@ class Comparison:
                 *(lead.p_difference(), margin, lead.p_equivalence(margin), lead.verdict(margin)),
             ]
         return pd.DataFrame.from_dict(rows, orient="index", columns=COLUMNS)
+
+    def pairs(self, models: list[str]) -> pd.DataFrame:
+        """Every two of these, as one family. `model` has the higher cross-fitted score."""
+        ranked = sorted((x for x in models if not np.isnan(self.score(x))), key=self.score)[::-1]
+        rows, both = [], list(combinations(ranked, 2))
+        for model, other in both:
+            lead = self.difference([model], [other], len(both))
+            bounds = *lead.interval(), *lead.interval(family_wise=True)
+            rows.append((model, other, lead.value, *bounds, lead.verdict(self.margin(other))))
+        return pd.DataFrame(rows, columns=PAIR_COLUMNS)
+
+    def own_table(self, models: list[str], ceiling: float) -> pd.DataFrame:
+        """Each model's interval, and its verdicts against chance and the ceiling."""
+        rows = {}
+        for model in models:
+            own = self.difference([model], [], len(models))
+            chance = own.verdict(0).replace("below", "undecided")
+            lead = own._replace(value=own.value - ceiling)
+            rows[model] = [*own.interval(), 0.0, chance, lead.verdict(0)]
+        return pd.DataFrame.from_dict(rows, orient="index", columns=OWN_COLUMNS)

@@ -5,14 +5,14 @@ from typing import Any
 
 import pandas as pd
 
-from striate.inference.best_layer import in_series, scored, summarize
+from striate.inference.best_layer import compared, in_series, scored, summarize
 from striate.inference.cautions import cautions_for
-from striate.inference.comparisons import COLUMNS, Comparison
+from striate.inference.comparisons import COLUMNS, PAIR_COLUMNS, Comparison
 from striate.inference.evidence import FIRST_COLUMNS, ModelScores
 from striate.inference.normalization import bands, divisors, normalized_scores
 from striate.models.zoo import IN_TABLES
 
-DETAILS = ["voxels_matched", "alpha_at_edge"]
+DETAILS = ["voxels_matched", "alpha_at_edge", "alpha_at_top"]
 
 
 def describe_models(
@@ -96,5 +96,33 @@ def with_intervals(
         if reference is not None:
             rivals = scored(rows[~in_series(rows) & (models != reference)])["model"].tolist()
             rows = rows.join(comparison.table(reference, rivals), on="model")
-        parts.append(rows.reindex(columns=dict.fromkeys([*rows.columns, *COLUMNS])))
+        rows = rows.reindex(columns=dict.fromkeys([*rows.columns, *COLUMNS]))
+        own = comparison.own_table(models.tolist(), rows["ceiling"].iloc[0])
+        best = among_best(comparison, compared(rows, reference)["model"].tolist())
+        parts.append(rows.join(own, on="model").assign(among_best=models.isin(best)))
     return pd.concat(parts)
+
+
+def among_best(comparison: Comparison, models: list[str]) -> list[str]:
+    """The model with the top cross-fitted score, and those that are not shown to be below it."""
+    scores = pd.Series(map(comparison.score, models), models, float).dropna()
+    pairs = comparison.pairs(models)
+    top = pairs["model"].iloc[:1] if len(pairs) else scores.index
+    beaten = pairs["other"][pairs["model"].isin(top) & (pairs["verdict"] == "above")]
+    return scores.index.difference(beaten.tolist()).tolist()
+
+
+def pair_table(
+    summary: pd.DataFrame, comparisons: Mapping[str, Comparison], reference: str | None
+) -> pd.DataFrame:
+    """A row for each metric and every two models, but for the checkpoints of a series."""
+    tables = [
+        comparisons[str(metric)].pairs(rows["model"].tolist()).assign(metric=metric)
+        for metric, rows in compared(summary, reference).groupby("metric", sort=False)
+    ]
+    filled = [table for table in tables if len(table)] or [no_pairs()]
+    return pd.concat(filled, ignore_index=True)[no_pairs().columns]
+
+
+def no_pairs() -> pd.DataFrame:
+    return pd.DataFrame(columns=["metric", *PAIR_COLUMNS])

@@ -8,16 +8,23 @@ import pandas as pd
 
 from striate.config.study import Study
 from striate.inference.evidence import ModelScores
-from striate.inference.summary import comparisons_of, describe_models, score_table, summary_table
+from striate.inference.summary import (
+    comparisons_of,
+    describe_models,
+    pair_table,
+    score_table,
+    summary_table,
+)
 from striate.studies.mendki.claims import claims
 
-TABLES = ("scores", "summary", "claims", "ceilings", "data")
+TABLES = ("scores", "summary", "pairs", "claims", "ceilings", "data")
 
 
 @dataclass(frozen=True, eq=False)
 class Findings:
     scores: pd.DataFrame
     summary: pd.DataFrame
+    pairs: pd.DataFrame
     claims: pd.DataFrame
     ceilings: pd.DataFrame
     data: pd.DataFrame
@@ -37,8 +44,9 @@ class Findings:
         comparisons = comparisons_of(scored, metrics, config["seed"], config["equivalence"])
         scores = score_table(scored, metrics, models, ceilings)
         summary = summary_table(scores, models, comparisons, study.reference, ceilings, data)
+        pairs = pair_table(summary, comparisons, study.reference)
         judged = claims(comparisons, models, study.built_in_models("is_hmax"), **config["frontier"])
         failed = {"failed_models": ", ".join(study.failed)} if study.failed else {}
-        tables = [table.assign(data=study.note, **failed) for table in (scores, summary, judged)]
+        tables = [x.assign(data=study.note, **failed) for x in (scores, summary, pairs, judged)]
         tables += [table.assign(data=study.note) for table in (ceilings, data)]
         return cls(*tables)

@@ -70,8 +70,11 @@ class Scorer:
     def __call__(self, layer: LayerArray) -> dict[str, LayerScores]:
         solvers = enumerate(fold_solvers(layer, self.brain))
         folds = list(parallel_map(lambda each: self.score_fold(*each), solvers))
-        at_edge = np.isin([[own.alpha for own in fold] for fold in folds], ALPHAS[[0, -1]])
-        details = {"alpha_at_edge": at_edge.mean(axis=0)}
+        alphas = np.array([[own.alpha for own in fold] for fold in folds])
+        details = {
+            "alpha_at_edge": np.isin(alphas, ALPHAS[[0, -1]]).mean(axis=0),
+            "alpha_at_top": (alphas == ALPHAS[-1]).mean(axis=0),
+        }
         return {
             name: (self.by_rdms if metric.compares_rdms else self.by_voxels)(folds, details)
             for name, metric in self.metrics.items()
