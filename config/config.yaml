@@ -11,6 +11,7 @@ seed: 42 # of the folds, the bootstrap and the subsamples
 near_duplicates: group # images that are the same or nearly so stay in one fold; or ignore
 standardize: train # ridge scales the test images as the training images; or per_fold
 crop: none # every model sees the whole image; or checkpoint, for its own centre crop
+statistics: crossfit # the score and test on show; or paper, for the best layer and the t-test
 equivalence: 0.1 # a tie is a difference shown to be under this share of the reference's score
 equal_units: 1000 # of each layer, for match_voxels_equal
 frontier: { top: 3, window: 5 } # the curve: the mean of the best `top` of `window` years

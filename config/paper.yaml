@@ -12,6 +12,8 @@ near_duplicates: ignore
 standardize: per_fold
 crop: checkpoint
 
+statistics: paper # show the best layer's score and the t-test
+
 models:
   - pixels
   - resnet18_untrained

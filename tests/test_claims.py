@@ -1,4 +1,4 @@
-"""From made-up evidence to verdicts, normalised scores and the printed ranking."""
+"""From made-up evidence to verdicts and normalised scores."""
 
 import re
 
@@ -11,7 +11,6 @@ from striate.inference.best_layer import summarize
 from striate.inference.comparisons import Comparison
 from striate.inference.evidence import Evidence
 from striate.metrics import METRICS
-from striate.report.ranking import ranking
 from striate.studies.mendki.claims import claims
 
 YEARS = {"hmax": 1999, "a": 2012, "b": 2018, "c": 2024}
@@ -125,28 +124,8 @@ def test_scores_are_divided_by_their_ceiling_unclipped():
     assert results.normalized_scores(scores, CEILINGS.assign(lower=-0.1)).isna().all()
 
 
-def test_the_ranking_rests_on_the_intervals():
-    scores = scores_of({"hmax": 0.3, "lucky": 0.5, "better": 0.4, "twin": 0.3})
+def test_ridge_warns_of_the_largest_alpha_only():
+    scores = scores_of({"hmax": 0.3, "lucky": 0.5}).assign(alpha_at_edge=1.0)
     scores.loc[scores["model"] == "lucky", "alpha_at_top"] = 0.8
-    scores["alpha_at_edge"] = 1.0
-    comparison = compared({"hmax": 0.3, "lucky": 0.2, "better": 0.4, "twin": 0.299})
-    text = ranking(summary_of(scores, comparison), "hmax")
-    lines = [re.sub(r" +", " ", re.sub(r"\[[-+].*\]", "[]", line)) for line in text.splitlines()]
-    assert lines[1:5] == [
-        " 1 better 0.400 ± 0.000 out 0.400 +0.100 [] above hmax",
-        " 2 hmax 0.300 ± 0.000 out 0.300 reference",
-        " 3 twin 0.300 ± 0.000 out 0.299 -0.001 [] ties hmax",
-        " 4 lucky 0.500 ± 0.000 out 0.200 -0.100 [] below hmax",
-    ]
-    assert "under 10% of hmax's" in " ".join(
-        text.split()
-    ) and "its score is not meaningful (lucky)" in " ".join(text.split())
-
-
-@pytest.mark.parametrize("reference", ["hmax", None])
-def test_the_ranking_of_one_subject(reference):
-    means = {"hmax": 0.3, "a": 0.4}
-    summary = summary_of(scores_of(means, subjects=1), compared(means, subjects=1), reference)
-    text = ranking(summary, reference)
-    assert "One subject" in text and ("above hmax" in text) == bool(reference)
-    assert not re.search("nan|None|±", text)
+    summary = summary_of(scores, compared({"hmax": 0.3, "lucky": 0.2}))
+    assert summary["model"][summary["warning"].str.contains("not meaningful")].tolist() == ["lucky"]

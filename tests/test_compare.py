@@ -86,9 +86,9 @@ def test_what_is_left_out_is_said(tmp_path):
 
 
 def test_the_ranking_shows_in_a_terminal_and_a_notebook_and_text_stays_text(results):
-    assert "  1  true " in repr(results) and "above other" in repr(results)
+    assert " 1  true " in repr(results) and "  above *" in repr(results)
     html = results._repr_html_()
-    assert "above other</td>" in html and "&lt;b&gt;simulated" in html
+    assert ">above *" in html and "&lt;b&gt;simulated" in html
 
 
 def test_a_figure_shows_the_chosen_models_and_metrics(results):

@@ -18,6 +18,7 @@ from striate.figures.rdms import rdms
 from striate.figures.series import series
 from striate.figures.style import save
 from striate.inference.best_layer import summarize
+from striate.inference.shown import as_shown
 from striate.models.gabor_pyramid import GaborPyramid
 from striate.models.steerable_pyramid import SteerablePyramid
 from striate.models.vonenet.network import VOneNet
@@ -74,7 +75,11 @@ CHECKPOINTS = [
 ]
 
 
-def summary_of(zoo, *, metrics=("rsa",), subjects=8, seed=0, reference="hmax", shift=0.0):
+def summary_of(zoo, **options):
+    return as_shown(best_layers(zoo, **options), options.get("reference", "hmax"), "paper")
+
+
+def best_layers(zoo, *, metrics=("rsa",), subjects=8, seed=0, reference="hmax", shift=0.0):
     """Made-up scores, nearly equal for the models since 2012."""
     rng = np.random.default_rng(seed)
     rows = []
@@ -120,8 +125,8 @@ def assert_legible(figure):
 )
 def test_crowded_labels_cover_neither_each_other_nor_a_point(seed, count, panels):
     zoo = ZOO[:2] + ZOO[-(count - 2) :]
-    summary = summary_of(zoo, seed=seed, metrics=METRICS[:panels])
-    summary = with_intervals(summary) if seed % 2 else summary
+    options = {"seed": seed, "metrics": METRICS[:panels]}
+    summary = with_intervals(zoo, **options) if seed % 2 else summary_of(zoo, **options)
     figure = frontier(summary, reference="hmax", title=TITLE)
     assert_legible(figure)
     for axes in figure.axes:
@@ -163,14 +168,14 @@ def test_the_frontier_draws_only_dated_models_as_points():
 
 
 def test_each_bar_has_its_own_name_error_and_stars():
-    summary = summary_of(ZOO[:5] + CHECKPOINTS)
+    summary = best_layers(ZOO[:5] + CHECKPOINTS)
     expected = summary[summary["series"] == ""].assign(
         t=[9, 4, 3, -1, -3], p_bonferroni=[0.0009, 0.001, np.nan, 0.05, 0.049]
     )
     shuffled = pd.concat([expected, summary[summary["series"] != ""]]).sample(
         frac=1, random_state=0
     )
-    figure = bars(shuffled, reference="hmax", title=TITLE)
+    figure = bars(as_shown(shuffled, "hmax", "paper"), reference="hmax", title=TITLE)
     (axes,) = figure.axes
     assert [text.get_text().split()[0] for text in axes.get_yticklabels()] == list(expected.model)
     assert [bar.get_width() for bar in axes.patches] == list(expected.score)
@@ -263,17 +268,20 @@ def test_files_depend_only_on_the_summary(draw, tmp_path, monkeypatch):
     assert b"/Type3" not in pdf
 
 
-def with_intervals(summary):
-    lead = summary["score"].where(summary["model"] != "hmax") - 0.2
-    ends = {"ci_low": -0.01, "ci_high": 0.01, "family_low": -0.02, "family_high": 0.02}
-    summary = summary.assign(difference=lead, margin=0.03, verdict="undecided")
-    summary = summary.assign(**{name: lead + offset for name, offset in ends.items()})
+def with_intervals(zoo, **options):
+    summary = best_layers(zoo, **options)
+    score = summary["score"] - 0.005
+    lead = score.where(summary["model"] != "hmax") - 0.2
+    summary = summary.assign(score_crossfit=score, score_low=score - 0.02, score_high=score + 0.02)
+    summary = summary.assign(difference=lead, family_low=lead - 0.02, family_high=lead + 0.02)
+    summary = summary.assign(margin=0.03, p_difference=0.5, verdict="undecided", among_best=True)
     low = summary["metric"].map({"rsa": 0.3, "ridge": 0.9})
-    return summary.assign(ceiling_low=low, ceiling_high=low + 0.05)
+    summary = summary.assign(ceiling_low=low, ceiling_high=low + 0.05)
+    return as_shown(summary.assign(verdict_chance="", verdict_ceiling=""), "hmax", "crossfit")
 
 
 def test_intervals_and_ceilings_stand_beside_their_own_bars():
-    summary = with_intervals(summary_of(ZOO[:5], metrics=METRICS))
+    summary = with_intervals(ZOO[:5], metrics=METRICS)
     figure = bars(summary, reference="hmax", title=TITLE)
     assert_legible(figure)
     for metric, left, right in zip(METRICS, figure.axes[:4], figure.axes[4:], strict=True):
@@ -287,9 +295,9 @@ def test_intervals_and_ceilings_stand_beside_their_own_bars():
 
 def test_frontiers_of_rois_stand_side_by_side_under_their_ceilings():
     rois = {"V1": 0, "V2": 0.05}
-    summaries = (summary_of(ZOO[:4], metrics=["rsa", "ridge"], shift=x) for x in rois.values())
+    summaries = (with_intervals(ZOO[:4], metrics=["rsa", "ridge"], shift=x) for x in rois.values())
     summary = pd.concat([x.assign(roi=roi) for x, roi in zip(summaries, rois, strict=True)])
-    figure = frontier(with_intervals(summary.reset_index()), reference="hmax", title=TITLE)
+    figure = frontier(summary.reset_index(), reference="hmax", title=TITLE)
     assert_legible(figure)
     titles = [axes.get_title("left") for axes in figure.axes]
     assert titles == ["RSA, V1", "RSA, V2", "Ridge regression, V1", "Ridge regression, V2"]
@@ -321,7 +329,7 @@ def test_depth_keeps_the_layers_order_and_rdms_their_models():
         for subject in "12"
     ]
     scores = pd.DataFrame(rows, columns=["model", "layer", "metric", "subject", "score"])
-    summary = summarize(scores, pd.DataFrame(ZOO), "hmax")
+    summary = as_shown(summarize(scores, pd.DataFrame(ZOO), "hmax"), "hmax", "paper")
     figure = depth(summary, scores, reference="hmax", title=TITLE)
     assert_legible(figure)
     line, ring = figure.axes[1].lines

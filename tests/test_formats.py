@@ -46,7 +46,11 @@ def test_format_1_opens_whole():
 def test_the_results_of_the_first_release_load(tmp_path):
     folder = FIRST / "results/lab"
     results = striate.load(folder)
-    assert repr(results).split()[:14] == (folder / "V1/ranking.txt").read_text().split()[:14]
+    # It gave no score an interval of its own, so its best layers and t-tests are on show.
+    assert "1 net 1 0.010 ± 0.084 +0.010 n.s." in " ".join(repr(results).split())
+    assert "0.010 ± 0.084" in (folder / "V1/ranking.txt").read_text() and results.pairs.empty
+    bars = results.plot("bars", metrics="rsa").axes[0].patches
+    assert [bar.get_width() for bar in bars[:2]] == results.summary["score"][:2].tolist()
     pd.testing.assert_frame_equal(results.summary, tsv.read(folder / "V1/summary.tsv"))
     stored = tsv.read(folder / "V1/voxels/net/b.tsv")[["voxel", "ridge", "match_voxels"]]
     own = results.voxels.query("model == 'net' and subject == 'b'")

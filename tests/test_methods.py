@@ -39,6 +39,7 @@ def paragraph(study, units=None, subjects=2, empty=None, notices=(), **overview)
             records[name]["preprocessing"] = asdict(view)
     rows = [{"model": x, "metric": metric} for x in study.models for metric in study.metrics]
     summary = pd.DataFrame(rows).assign(score=0.1, ceiling=0.5, note=None, subjects=subjects)
+    summary["score_crossfit"] = 0.1
     for column in TESTS:
         summary[column] = np.where(summary["model"] == study.config["reference"], np.nan, 0.1)
     for column, metrics in (empty or {}).items():
@@ -91,10 +92,10 @@ def test_pooled_stages_are_named_if_they_were_scored():
 def test_intervals_and_tests_are_described_only_for_the_metrics_that_have_them():
     both = ["rsa", "ridge"]
     text = paragraph(study())
-    for words in ("two-factor", "weights for ridge", "best without it", "one-sided", "Stars show"):
+    for words in ("two-factor", "weights for ridge", "best without it", "one-sided"):
         assert words in text
     assert "under" not in text and "Bonferroni" not in text
-    assert "Bonferroni" in paragraph(study(["resnet18", "hmax"]))
+    assert "Bonferroni" in paragraph(study(["resnet18", "hmax"], statistics="paper"))
     text = paragraph(study(), empty={"difference": ["ridge"]})
     assert "compared with pixels under “RSA”" in text and "first order" not in text
     text = paragraph(study(), subjects=1, empty={"p": both, "ceiling": ["rsa"]})
@@ -102,8 +103,20 @@ def test_intervals_and_tests_are_described_only_for_the_metrics_that_have_them()
     assert not any(words in text for words in ("Stars", "over subjects", "ceiling of RSA"))
     assert "bootstrap" not in paragraph(study(), empty={"difference": both})
     assert "one-sided" not in paragraph(study(), empty={"p_equivalence": both})
-    assert "best without it" not in paragraph(study(), {"only": 9})
+    assert "best without it" not in paragraph(study(statistics="paper"), {"only": 9})
     assert "within 2.5% of" in paragraph(study(equivalence=0.025))
+
+
+def test_the_methods_and_captions_name_the_score_and_the_test_on_show():
+    default, papers = study(), study(statistics="paper")
+    assert "score is cross-fitted" in paragraph(default) and "Stars show" not in paragraph(default)
+    for words in ("score is that of its best layer", "Stars show paired t-tests", "only to judge"):
+        assert words in paragraph(papers)
+    text = paragraph(default, empty={"score_crossfit": ["ridge"]})
+    assert "Under “Ridge regression” the data were too few to cross-fit" in text
+    assert "are cross-fitted" in captions(default, "V1")["bars"]
+    assert not any("best-layer" in text for text in captions(default, "V1").values())
+    assert not any("cross-fit" in x or " tie" in x for x in captions(papers, "V1").values())
 
 
 def test_folds_and_alpha_follow_the_groups():

@@ -23,6 +23,7 @@ from striate.inference import summary as results
 from striate.inference.best_layer import summarize
 from striate.inference.comparisons import Comparison
 from striate.inference.model_scores import score_model
+from striate.inference.shown import as_shown
 from striate.io import tsv
 from striate.metrics import METRICS, chosen_metrics
 from striate.metrics.ceilings import noise_ceilings
@@ -61,11 +62,12 @@ class Run:
         summary = results.with_controls(summary, self.scores, ceilings, data)
         tsv.write(folder / "summary.tsv", results.with_intervals(summary, comparisons, "hmax"))
         self.summary = tsv.read(folder / "summary.tsv")
+        self.shown = as_shown(self.summary, "hmax", "crossfit")
         self.claims = claims(comparisons, described(models), ["hmax"], top=3, window=5)
-        self.ranking = " ".join(ranking(self.summary, "hmax").split())
+        self.ranking = " ".join(ranking(self.shown, "hmax").split())
 
     def figures(self):
-        summary = self.summary.assign(top1=self.summary["year"] / 30)
+        summary = self.shown.assign(top1=self.shown["year"] / 30)
         about = {"reference": "hmax", "title": "Simulated"}
         squares = {model: found.rdm for model, found in self.evidence["rsa"].items()}
         yield from (draw(summary, **about) for draw in (bars, frontier, accuracy, agreement))
@@ -101,7 +103,7 @@ def test_narrow_subjects_layers_and_models_count_as_if_they_were_not_there(tmp_p
     assert found["hmax"] == "RSA needs 3 voxels or more, so it is missing for subject thin"
     assert found["a"].endswith("; RSA needs 3 units or more, so it is missing for layer out")
     assert " b missing " in run.ranking and "missing for layer out (a, b)." in run.ranking
-    assert "Intervals need" not in run.ranking
+    assert "Not cross-fitted" not in run.ranking
     expected = without.claims["evidence"][0] + " Left out, since their RSA is missing: b."
     assert run.claims["evidence"][0] == expected
     np.testing.assert_array_equal(run.brain, without.brain)

@@ -62,9 +62,10 @@ def assert_page(project):
         assert "2 subjects to 15 images in V1, V2" in methods and "matched" not in methods
         assert "eLife 12:e82566" in page.inner_text("body")
 
-        table, scores = page.locator("table.sortable").first, sorted(project.table("summary").score)
+        table, summary = page.locator("table.sortable").first, project.table("summary")
+        scores = sorted(summary["score_crossfit"])
         for expected in (scores, scores[::-1]):
-            table.get_by_role("button", name="Score").click()
+            table.get_by_role("button", name="Score", exact=True).click()
             found = table.locator("tbody td:nth-child(6)").all_inner_texts()
             assert found == [f"{score:.3f}" for score in expected]
     assert not faults and [url for url in requests if not url.startswith("data:")] == [address]

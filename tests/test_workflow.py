@@ -60,12 +60,23 @@ def test_a_run_writes_what_the_docs_promise(project):
     with pytest.warns(UserWarning, match="random weights"):
         loaded = assert_python_gives_the_same(project.config)
     assert encoded(loaded.plot("bars")) == project.result("bars.png").read_bytes()
+    assert project.table("pairs").columns[:9].tolist() == [
+        *("metric", "model", "other", "difference", "ci_low", "ci_high"),
+        *("family_low", "family_high", "verdict"),
+    ]
+
+    tables = {name: sha256(project.result(f"{name}.tsv")) for name in ("summary", "pairs")}
+    project.config["statistics"] = "paper"
+    rerun = project.run(target="all") - {"weights/net"}  # a user's function, built again
+    assert rerun == {"summary/V1", "figures/V1", "provenance", "page"}
+    assert tables == {name: sha256(project.result(f"{name}.tsv")) for name in tables}
+    assert "t-test" in project.output and "cross-fitted" not in project.output
 
 
 def assert_python_gives_the_same(config):
     loaded, settings = striate.load(f"results/{config['dataset']}"), dict(config)
     computed = striate.compare(settings.pop("models"), settings.pop("dataset"), **settings)
-    for name in ("scores", "summary", "claims", "ceilings", "data", "voxels"):
+    for name in ("scores", "summary", "pairs", "claims", "ceilings", "data", "voxels"):
         pd.testing.assert_frame_equal(getattr(computed, name), getattr(loaded, name), atol=1e-6)
     assert repr(computed) == repr(loaded)
     return loaded

@@ -90,7 +90,11 @@ REPORT = f"{RESULTS}/report.html"
 SCALE_REPORT = f"{scale.results}/report.html"
 
 TABLES = [
-    expand(f"{ROI}/{{table}}.tsv", roi=study.rois, table=["scores", "summary", "claims", "data"]),
+    expand(
+        f"{ROI}/{{table}}.tsv",
+        roi=study.rois,
+        table=["scores", "summary", "pairs", "claims", "data"],
+    ),
     expand(f"{ROI}/ranking.txt", roi=study.rois),
     [f"{RESULTS}/V1/replication.tsv"] if study.dataset.is_the_papers and "V1" in study.rois else [],
     f"{RESULTS}/provenance.json",

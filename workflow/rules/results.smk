@@ -71,7 +71,7 @@ rule replication:
         mem_mb=sizing.growing(1000),
         runtime=sizing.growing(10),
     params:
-        origin=lambda wildcards: Origin(config),
+        origin=lambda wildcards: Origin({**config, "statistics": None}),
     script:
         "../scripts/replication.py"
 

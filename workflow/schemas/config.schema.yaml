@@ -165,6 +165,7 @@ properties:
   folds: { type: integer, minimum: 2, maximum: 20 }
   seed: *seed
   near_duplicates: { enum: [group, ignore] }
+  statistics: { enum: [crossfit, paper] }
   standardize: { enum: [train, per_fold] }
   crop: { enum: [none, checkpoint] }
   equivalence: { <<: *positive, exclusiveMaximum: 1 }

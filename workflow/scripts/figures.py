@@ -6,6 +6,7 @@ from striate.config.study import Study
 from striate.figures.drawing import Drawing
 from striate.figures.style import save
 from striate.inference.best_layer_details import rdms_of
+from striate.inference.shown import as_shown
 
 with job(snakemake):
     study = Study(snakemake.config)
@@ -15,7 +16,7 @@ with job(snakemake):
         reference=study.reference,
         frontier=study.config["frontier"],
         unit_name=study.dataset.unit_name,
-        summary=folder.table("summary"),
+        summary=as_shown(folder.table("summary"), study.reference, study.statistics),
         scores=folder.table("scores"),
         mean_rdm=folder.mean_rdm(),
         model_rdms=rdms_of(folder.evidence),

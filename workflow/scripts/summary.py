@@ -4,8 +4,7 @@ from striate.workflow.job import job
 from striate.api.folder import RoiFolder
 from striate.io import tsv
 from striate.io.files import read_record, write_record, write_text
-from striate.report.findings import Findings
-from striate.report.ranking import ranking
+from striate.report.findings import Findings, as_text
 from striate.workflow.plan import Plan
 
 with job(snakemake):
@@ -17,5 +16,4 @@ with job(snakemake):
     for name in ("scores", "summary", "pairs", "claims"):
         tsv.write(snakemake.output[name], getattr(findings, name))
     write_record(snakemake.output.settings, study.summary_settings())
-    text = study.reworded(ranking(findings.summary, study.reference))
-    write_text(snakemake.output.ranking, f"{study.title(snakemake.wildcards.roi)}\n\n{text}\n")
+    write_text(snakemake.output.ranking, as_text(findings, study, snakemake.wildcards.roi) + "\n")

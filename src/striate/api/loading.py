@@ -38,8 +38,8 @@ def load(folder: str | Path, roi: str | None = None) -> Results:
     if roi is None and (folder.parent / "provenance.json").exists() and folder.is_dir():
         folder, roi = folder.parent, folder.name
     provenance = read_record(provenance_in(folder))
-    # Release 0.2 lacked the key, and grouped no images.
-    config = {"near_duplicates": "ignore"} | provenance["config"]
+    # Release 0.2 lacked these keys. It grouped no images, and gave a model's score no interval.
+    config = {"near_duplicates": "ignore", "statistics": "paper"} | provenance["config"]
     rois = config["rois"]
     if roi is None and len(rois) > 1:
         raise InputError(f"{folder} has {first_few(rois)}. Choose one, such as roi='{rois[0]}'.")

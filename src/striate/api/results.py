@@ -10,11 +10,12 @@ import pandas as pd
 
 from striate.config.study import Study
 from striate.errors import InputError, first_few, suggest
+from striate.inference.shown import as_shown
 from striate.io.files import write_text
 from striate.report.captions import NEEDED_FOR, captions, figures
-from striate.report.findings import Findings
+from striate.report.findings import Findings, alarms, as_text
 from striate.report.page import page
-from striate.report.ranking import ranking, ranking_cells
+from striate.report.ranking import ranking_cells
 from striate.report.rendering import render
 
 if TYPE_CHECKING:
@@ -31,8 +32,11 @@ class Results(Findings):
     Attributes
     ----------
     summary
-        A row for each model and metric: its best layer and score, the noise ceiling, and its
-        difference from the reference with an interval and a verdict.
+        A row for each model and metric: its best layer, its scores, the noise ceiling, and its
+        difference from the reference with an interval and a verdict. The ranking and the figures
+        show `score_crossfit`, or with `statistics="paper"` the best layer's `score`.
+    pairs
+        A row for each metric and every two models: their difference, with intervals and a verdict.
     scores
         A row for each model, layer, metric and subject.
     voxels
@@ -131,7 +135,7 @@ class Results(Findings):
             reference=self.study.reference,
             frontier=self.study.config["frontier"],
             unit_name=self.study.dataset.unit_name,
-            summary=rows(self.summary),
+            summary=rows(self._shown()),
             scores=rows(self.scores),
             mean_rdm=self.mean_rdm,
             model_rdms=self.model_rdms,
@@ -172,15 +176,22 @@ class Results(Findings):
         write_text(path, page(self.study, {self.roi: self}, pngs, self.provenance))
         return path
 
+    def _shown(self) -> pd.DataFrame:
+        return as_shown(self.summary, self.study.reference, self.study.statistics)
+
     def __repr__(self) -> str:
-        notices = [f"Note: {notice}" for notice in self.notices]
-        table = self.study.reworded(ranking(self.summary, self.study.reference))
-        return "\n\n".join([self.study.title(self.roi), *notices, table])
+        return as_text(self, self.study, self.roi, self.notices)
 
     def _repr_html_(self) -> str:
-        tables, notes = ranking_cells(self.summary, self.study.reference)
-        title, notes = self.study.title(self.roi), list(map(self.study.reworded, notes))
-        return render("ranking.html", title=title, notices=self.notices, tables=tables, notes=notes)
+        tables, notes = ranking_cells(self._shown(), self.study.reference)
+        return render(
+            "ranking.html",
+            title=self.study.title(self.roi),
+            alarms=alarms(self),
+            notices=self.notices,
+            tables=tables,
+            notes=map(self.study.reworded, notes),
+        )
 
 
 def chosen(noun: str, names: str | Sequence[str] | None, known: list[str]) -> list[str]:

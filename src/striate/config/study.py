@@ -22,6 +22,7 @@ class Study:
         self.rois: list[str] = config["rois"]
         self.models: list[str] = config["models"]
         self.reference: str | None = config["reference"]
+        self.statistics: str = config["statistics"]
         self.failed: dict[str, str] = config.get("failed", {})  # models left out, with their errors
         self.asked_metrics = chosen_metrics(config["metrics"])
         self.metrics = {

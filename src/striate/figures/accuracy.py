@@ -30,7 +30,7 @@ def accuracy(summary: pd.DataFrame, *, reference: str | None, title: str) -> Fig
         size,
         title=title,
         legend=legend,
-        caption=f"{style.error_caption(summary)} Accuracies are the zoo's published figures, "
+        caption=f"{style.score_caption(summary)} Accuracies are the zoo's published figures, "
         "which for self-supervised models are those of a linear probe or zero-shot.",
         max_columns=columns,
     )
@@ -39,7 +39,7 @@ def accuracy(summary: pd.DataFrame, *, reference: str | None, title: str) -> Fig
         draw_levels(axes, shown[shown["metric"] == metric], reference)
         draw_points(axes, own, reference)
         axes.margins(x=0.2)
-        axes.set(xlabel="ImageNet top-1 accuracy (%)", ylabel=style.score_label(metric))
+        axes.set(xlabel="ImageNet top-1 accuracy (%)", ylabel=style.score_label(metric, shown))
         if own[["x", "score"]].nunique().min() >= LEAST_FOR_A_TREND:
             rho = own["x"].corr(own["score"], method="spearman")
             axes.set_title(f"Spearman’s ρ = {rho:.2f}", loc="right", size=7, weight="normal")

@@ -20,10 +20,9 @@ def agreement(summary: pd.DataFrame, *, reference: str | None, title: str) -> Fi
         (side + 0.8, side - 0.5),
         title=title,
         legend=[],
-        caption=f"Kendall’s τ between two metrics' rankings of the {len(scores)} models, by "
-        "best-layer score. 1 is the same order, and −1 its reverse."
-        + (f" Some models are labelled: {'; '.join(noted)}." if noted else "")
-        + style.missing_caption(shown),
+        caption=f"Kendall’s τ between two metrics' rankings of the {len(scores)} models. 1 is the "
+        f"same order, and −1 its reverse. {style.score_caption(shown, error_bars=False)}"
+        + (f" Some models are labelled: {'; '.join(noted)}." if noted else ""),
     )
     (axes,) = panels.values()
     above = [[column > row for column in range(len(taus))] for row in range(len(taus))]

@@ -9,13 +9,20 @@ from matplotlib.transforms import ScaledTranslation
 
 from striate.figures import style
 from striate.inference.best_layer import compared, label, scored, stars
+from striate.inference.shown import STARS
 
 ROW_HEIGHT = 0.125  # inches
 ERROR_BAR: dict[str, Any] = {"color": style.INK, "elinewidth": 0.7, "capsize": 1.3, "mew": 0.7}
+ARROWS = {"above": "▲", "below": "▽"}
 INTERVALS = (
-    " Right of the bars: the difference from {} with layers chosen without the scored images, and"
-    " its 95% interval over {} (thick) and after Bonferroni's correction (thin)."
+    " Right of the bars: the score less {0}'s, with a 95% interval that is widened for the number"
+    " of models in the panel. Where it misses 0, the model is above (▲) or below (▽) {0}: {1}."
     " A tie is a difference shown to lie within the yellow margin."
+)
+T_TEST = (
+    " ▲ above and ▽ below {0} in a two-sided paired t-test over subjects, Bonferroni-corrected"
+    " within each panel: {1}; n.s., no difference found."
+    " The test uses best-layer scores and speaks only for these images."
 )
 
 
@@ -24,13 +31,14 @@ def bars(summary: pd.DataFrame, *, reference: str | None, title: str) -> Figure:
     """A bar per model and metric, and beside it any interval. Training series are left out."""
     shown = compared(summary, reference)
     metrics = summary["metric"].unique().tolist()
-    has_intervals = "difference" in shown and shown["difference"].notna().any()
+    has_intervals = shown["difference_low"].notna().any()
     width = max(3.6, style.text_width(map(label, shown.itertuples())) + 2.3)
     height = 0.75 + ROW_HEIGHT * max(shown["model"].nunique(), 4)
-    over = "images" if summary["subjects"].max() == 1 else "subjects and images"
-    caption = _caption(summary, reference)
+    caption = style.score_caption(summary)
     if has_intervals:
-        width, caption = width + 2.2, caption + INTERVALS.format(reference, over)
+        width, caption = width + 2.2, caption + INTERVALS.format(reference, STARS)
+    elif shown["verdict"].notna().any():
+        caption += T_TEST.format(reference, STARS)
     legend = style.family_legend(shown[shown["model"] != reference])
     legend += style.reference_legend(shown, reference, star=True) + style.ceiling_legend(shown)
     figure, panels = style.page(
@@ -41,14 +49,16 @@ def bars(summary: pd.DataFrame, *, reference: str | None, title: str) -> Figure:
         caption=caption,
     )
     for metric, axes in panels.items():
-        rows = shown[shown["metric"] == metric].sort_values("score", ascending=False, kind="stable")
+        rows = shown[shown["metric"] == metric]
         _panel(axes, rows, reference)
-        axes.set_xlabel(style.score_label(metric))
+        axes.set_xlabel(style.score_label(metric, rows))
         if has_intervals:
             place: Any = axes.get_subplotspec()
             halves = place.subgridspec(1, 2, width_ratios=[5, 4])
             axes.set_subplotspec(halves[0])
-            _intervals(figure.add_subplot(halves[1], ylim=axes.get_ylim()), rows, reference)
+            axes = figure.add_subplot(halves[1], ylim=axes.get_ylim())
+            _intervals(axes, rows, reference)
+        _verdicts(axes, rows)
     style.fix_layout(figure)
     return figure
 
@@ -67,11 +77,9 @@ def _intervals(axes: Axes, rows: pd.DataFrame, reference: str | None) -> None:
     for y, row in enumerate(rows.itertuples()):
         if pd.notna(row.difference):
             marker = style.family_marker(row.family)
-            ends = [row.family_low, row.ci_low], [row.family_high, row.ci_high]
-            axes.hlines([y, y], *ends, color=marker["mfc"], linewidth=[0.6, 1.8])
+            ends = row.difference_low, row.difference_high
+            axes.hlines(y, *ends, color=marker["mfc"], linewidth=1.3)
             axes.plot(row.difference, y, **marker)
-            edge = axes.get_yaxis_transform()
-            axes.text(1.02, y, row.verdict, va="center_baseline", transform=edge)
     axes.set_xlabel(f"Difference from {reference}")
     axes.set_yticks([])
     axes.locator_params(axis="x", nbins=3, steps=[1, 2, 5, 10])
@@ -94,10 +102,9 @@ def _panel(axes: Axes, rows: pd.DataFrame, reference: str | None) -> None:
         if row.model == reference:
             axes.axvline(row.score, **style.REFERENCE_LINE)
         axes.barh(y, row.score, height=0.72, color=marker["mfc"], alpha=0.75, linewidth=0)
-        if pd.notna(row.sem):
-            axes.errorbar(row.score, y, xerr=row.sem, **ERROR_BAR)
-        if verdict := _verdict(row):
-            axes.text(1.02, y, verdict, va="center_baseline", transform=edge)
+        if pd.notna(row.low):
+            lengths = [[row.score - row.low], [row.high - row.score]]
+            axes.errorbar(row.score, y, xerr=lengths, **ERROR_BAR)
     axes.locator_params(axis="x", nbins=4, steps=[1, 2, 5, 10])
     if scored(rows).empty:
         axes.set(xlim=(0, 1), xticks=[])
@@ -110,21 +117,8 @@ def _panel(axes: Axes, rows: pd.DataFrame, reference: str | None) -> None:
     axes.spines["left"].set_visible(False)
 
 
-def _verdict(row: Any) -> str:
-    if pd.isna(row.p_bonferroni):
-        return ""
-    if significance := stars(row.p_bonferroni):
-        return f"{'▲' if row.t > 0 else '▽'} {significance}"
-    return "n.s."
-
-
-def _caption(summary: pd.DataFrame, reference: str | None) -> str:
-    caption = style.error_caption(summary)
-    if summary["p_bonferroni"].notna().any():
-        caption += (
-            f" ▲ above and ▽ below {reference} in a two-sided paired t-test over subjects,"
-            " Bonferroni-corrected within each panel: * p < 0.05, ** p < 0.01, *** p < 0.001;"
-            " n.s., no difference found."
-            " The test uses best-layer scores and speaks only for these images."
-        )
-    return caption
+def _verdicts(axes: Axes, rows: pd.DataFrame) -> None:
+    for y, row in enumerate(rows.to_dict("records")):
+        if pd.notna(verdict := row["verdict"]):
+            text = f"{ARROWS[verdict]} {stars(row['p'])}" if verdict in ARROWS else verdict
+            axes.text(1.02, y, text, va="center_baseline", transform=axes.get_yaxis_transform())

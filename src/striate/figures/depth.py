@@ -3,15 +3,18 @@
 from itertools import cycle
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from striate.figures import style
-from striate.inference.best_layer import compared, label
+from striate.inference.best_layer import compared, label, scored
 from striate.metrics import NO_RDM
 
 MOST_TICKS = 15
+BESIDE = " At the right is the model's cross-fitted score, with its 95% interval over {}."
 
 
 @style.styled()
@@ -36,6 +39,8 @@ def depth(
     }
     for look in [*looks.values()][len(style.PALETTE) :]:
         look["linestyle"] = "--"
+    cross_fitted = scored(summary[summary["basis"] == "crossfit"])
+    over = "images" if summary["subjects"].max() == 1 else "subjects and images"
     figure, panels = style.page(
         list(names),
         (max(2.4, style.text_width(names.values(), 8, "bold") + 0.6), 2.3),
@@ -43,6 +48,7 @@ def depth(
         legend=[Line2D([], [], **look) for look in looks.values()],
         caption="Every layer's score in order of depth, averaged over subjects, ± SEM where there "
         "are several. A ring marks each metric's best layer. All panels have the same scale."
+        + (BESIDE.format(over) if len(cross_fitted) else "")
         + (f" {NO_RDM} Their RSA is left out." if scores["score"].isna().any() else ""),
         max_columns=3 if len(names) <= 9 else 5,
     )
@@ -63,7 +69,10 @@ def depth(
         if own["score"].isna().all():
             style.say_missing(axes)
         ticks = range(0, len(layers), 1 + (len(layers) - 1) // MOST_TICKS)
-        axes.set_xticks(ticks, [layers[i][-24:] for i in ticks], rotation=90, size=5.5)
+        labels: dict[float, str] = {i: layers[i][-24:] for i in ticks}
+        if len(rows := cross_fitted[cross_fitted["model"] == model]):
+            labels[_beside(axes, rows, len(layers), looks)] = "cross-fitted"
+        axes.set_xticks(list(labels), labels.values(), rotation=90, size=5.5)
         axes.set_title(names[model])
         axes.set_ylabel("Score")
     limits = [limit for axes in panels.values() for limit in axes.get_ylim()]
@@ -71,3 +80,15 @@ def depth(
         axes.set_ylim(min(limits), max(limits))
     style.fix_layout(figure)
     return figure
+
+
+def _beside(axes: Axes, rows: pd.DataFrame, layers: int, looks: dict[str, dict[str, Any]]) -> float:
+    """Draws one model's scores to the right of its layers, and returns their middle."""
+    span = max(layers - 1, 1)
+    places = layers - 1 + span * (0.2 + 0.04 * np.arange(len(rows)))
+    axes.axvline(layers - 1 + 0.1 * span, color="#CCCCCC", linewidth=0.6)
+    for x, row in zip(places, rows.to_dict("records"), strict=True):
+        look = looks[row["metric"]]
+        axes.vlines(x, row["low"], row["high"], color=look["color"], linewidth=0.8)
+        axes.plot(x, row["score"], **look | {"ms": 3})
+    return float(places.mean())

@@ -23,7 +23,7 @@ class Drawing:
     reference: str | None
     frontier: Mapping[str, int]  # the config's `top` and `window`
     unit_name: str
-    summary: pd.DataFrame
+    summary: pd.DataFrame  # from `as_shown`, as every figure takes it
     scores: pd.DataFrame
     mean_rdm: np.ndarray | None = None  # the subjects'
     model_rdms: Mapping[str, np.ndarray] = field(default_factory=dict)

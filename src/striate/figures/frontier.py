@@ -49,7 +49,7 @@ def frontier(
     legend += style.reference_legend(shown, reference, star=has_star)
     legend += [Line2D([], [], **look) for look in baseline_lines(shown, reference).values()]
     legend += style.ceiling_legend(shown)
-    caption = [style.error_caption(summary)]
+    caption = [style.score_caption(summary)]
     if has_star:
         caption.append("The star and the dotted line mark the reference.")
     if has_curve:
@@ -87,7 +87,7 @@ def frontier(
         draw_points(axes, own, reference)
         _ceiling(axes, rows)
         _year_axis(axes, points["year"], knee)
-        axes.set_ylabel(style.score_label(metrics[panel]))
+        axes.set_ylabel(style.score_label(metrics[panel], rows))
     style.fix_layout(figure)
     for panel, axes in panels.items():
         label_points(axes, points[points["panel"] == panel], reference)

@@ -57,8 +57,7 @@ def draw_points(axes: Axes, points: pd.DataFrame, reference: str | None) -> None
         is_reference = row.model == reference
         marker = style.REFERENCE_STAR if is_reference else style.family_marker(row.family)
         colour = style.INK if is_reference else marker["mfc"]
-        low, high = row.score - row.sem, row.score + row.sem
-        axes.vlines(row.x, low, high, color=colour, linewidth=1.1, alpha=0.4)
+        axes.vlines(row.x, row.low, row.high, color=colour, linewidth=1.1, alpha=0.4)
         axes.plot(row.x, row.score, zorder=4 + is_reference, **marker)
     axes.margins(y=0.15)
     if len(points) > FEW:  # keep the crowd off the edges, so that labels fit on both sides of it
@@ -78,7 +77,7 @@ def label_points(axes: Axes, points: pd.DataFrame, reference: str | None) -> Non
     upright = len(points) > FEW
     # The first get the nearest places: the reference, then the names that are hardest to fit.
     rows = sorted(points.itertuples(), key=lambda row: (row.model != reference, -len(label(row))))
-    x, y, sem = np.nan_to_num([(row.x, row.score, row.sem) for row in rows]).T
+    x, y, low, high = np.array([(row.x, row.score, row.low, row.high) for row in rows]).T
     lines = [
         (line.get_transform() - axes.transData).transform(line.get_xydata())
         for line in axes.lines
@@ -90,7 +89,7 @@ def label_points(axes: Axes, points: pd.DataFrame, reference: str | None) -> Non
     height = axes.bbox.height * axes.figure.bbox.width / axes.figure.bbox.height
     obstacles: dict[str, Any] = {
         "x_scatter": np.tile(x, 3),
-        "y_scatter": np.concatenate([y, y - sem, y + sem]),
+        "y_scatter": np.concatenate([y, np.fmin(y, low), np.fmax(y, high)]),
         "scatter_sizes": np.repeat([3 * point, 0, 0], len(x)),
         "x_lines": [line[:, 0] for line in lines] or None,
         "y_lines": [line[:, 1] for line in lines] or None,

@@ -25,7 +25,7 @@ def rdms(
     rows = scored(shown).itertuples()
     squares = {"Brain\nmean of the subjects": brain}
     squares |= {f"{label(x)}\n{x.best_layer}, τ = {x.score:.3f}": models[x.model] for x in rows}
-    side = max(1.8, style.text_width(squares, 7) + 0.2)
+    side = max(1.8, style.text_width(squares, 7) + 0.5)
     figure, panels = style.page(
         list(squares),
         (side, side + 0.25),
@@ -33,7 +33,7 @@ def rdms(
         legend=[],
         caption=f"Dissimilarities (1 − Pearson’s r) between {len(brain)} images in the natural "
         "order of their ids, as percentiles within each matrix. Each model is in its best layer "
-        f"under RSA.{style.missing_caption(shown)}",
+        f"under RSA, and τ is the model's score. {style.score_caption(shown, error_bars=False)}",
         max_columns=4 if len(squares) <= 16 else 6,
     )
     for name, axes in panels.items():

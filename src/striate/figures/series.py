@@ -31,7 +31,7 @@ def series(summary: pd.DataFrame, *, reference: str | None, title: str) -> Figur
     }
     legend = [Line2D([], [], **look) for look in looks.values()]
     legend += style.reference_legend(summary, reference, star=False)
-    caption = f"{style.error_caption(summary)} Each checkpoint has its own best layer."
+    caption = f"{style.score_caption(summary)} Each checkpoint has its own choice of layer."
     figure, panels = style.page(
         summary["metric"].unique().tolist(), (3.6, 2.4), title=title, legend=legend, caption=caption
     )
@@ -40,11 +40,12 @@ def series(summary: pd.DataFrame, *, reference: str | None, title: str) -> Figur
         if own.empty:
             style.say_missing(axes)
         for name, rows in own.groupby("series"):
-            axes.errorbar(rows["step"], rows["score"], rows["sem"], elinewidth=0.6, **looks[name])
+            lengths = [rows["score"] - rows["low"], rows["high"] - rows["score"]]
+            axes.errorbar(rows["step"], rows["score"], lengths, elinewidth=0.6, **looks[name])
         is_reference = summary["metric"].eq(metric) & summary["model"].eq(reference)
         for score in summary["score"][is_reference].dropna():
             axes.axhline(score, **style.REFERENCE_LINE)
-        axes.set_ylabel(style.score_label(metric))
+        axes.set_ylabel(style.score_label(metric, own))
         _step_axis(axes, members["step"])
     style.fix_layout(figure)
     return figure

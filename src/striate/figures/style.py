@@ -22,6 +22,7 @@ from matplotlib.textpath import text_to_path
 
 from striate.errors import first_few
 from striate.inference.best_layer import label
+from striate.inference.shown import metrics_by
 from striate.io.files import atomic
 from striate.io.wording import reworded
 from striate.metrics import NO_RDM, metric_named
@@ -168,8 +169,10 @@ def metric_title(metric: str) -> str:
     return reworded(metric_named(metric).title, UNIT_NAME.get())
 
 
-def score_label(metric: str) -> str:
-    return metric_named(metric).unit
+def score_label(metric: str, rows: pd.DataFrame) -> str:
+    """For the axis of the panel that shows these rows."""
+    unit = metric_named(metric).unit
+    return f"{unit}, not cross-fitted" if metric in metrics_by(rows, "stand-in") else unit
 
 
 def family_marker(family: str) -> dict[str, Any]:
@@ -202,12 +205,30 @@ def ceiling_legend(rows: pd.DataFrame) -> list[Any]:
     return [Patch(label="noise ceiling", **CEILING)] if ceiling_of(rows) else []
 
 
-def error_caption(summary: pd.DataFrame) -> str:
-    if summary["subjects"].max() == 1:
-        text = "Best-layer scores of one subject, so there are no error bars and no t-test."
-    else:
-        text = "Best-layer scores, averaged over subjects; error bars are ± SEM over subjects."
-    return text + missing_caption(summary)
+def score_caption(shown: pd.DataFrame, *, error_bars: bool = True) -> str:
+    """Which scores are shown, with which error bars, and which are missing."""
+    is_one = shown["subjects"].max() == 1
+    whose = " of one subject" if is_one else ", averaged over subjects"
+    sem = interval = ""
+    if error_bars:
+        sem = ", so there are no error bars" if is_one else "; error bars are ± SEM over subjects"
+        over = "images" if is_one else "subjects and images"
+        if shown["low"][shown["basis"] == "crossfit"].notna().any():
+            interval = f" Error bars are 95% intervals over {over}."
+    texts = []
+    if metrics_by(shown, "paper"):
+        texts.append(f"Best-layer scores{whose}{sem}.")
+    if metrics_by(shown, "crossfit"):
+        texts.append(
+            f"Cross-fitted scores{whose}: each set of test images is scored in the layer that is "
+            f"best without it.{interval}"
+        )
+    if metrics := metrics_by(shown, "stand-in"):
+        texts.append(
+            f"{', '.join(map(metric_title, metrics))}: too few images, groups or folds to "
+            f"cross-fit or to test. Shown instead are best-layer scores{whose}{sem}."
+        )
+    return (" ".join(texts) + missing_caption(shown)).strip()
 
 
 def missing_caption(summary: pd.DataFrame) -> str:

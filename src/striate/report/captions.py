@@ -36,27 +36,29 @@ def captions(study: Study, roi: str | None = None) -> dict[str, str]:
     """For one ROI's figures, or else for those of the whole study.
 
     They are written before the run, so they leave to a figure's own note what depends on the
-    results: whether there are error bars, tests and intervals.
+    results: whether there are error bars, tests, intervals and cross-fitted scores.
     """
     config, reference = study.config, study.config["reference"]
     single = {name: entry for name, entry in config["zoo"].items() if "series" not in entry}
     years = {x["year"] for x in single.values() if "year" in x and x.get("family") != "baseline"}
-    curve = tie = ""
+    is_papers, curve, tie = study.statistics == "paper", "", ""
+    score = "best-layer score" if is_papers else "score"
+    which = "" if is_papers else " Scores are cross-fitted, unless the figure says otherwise."
     if len(years) > 1:
         top, window = config["frontier"]["top"], config["frontier"]["window"]
         curve = f" The dashed curve is the mean of the top {top} models of the last {window} years."
-    if reference and set(single) - {reference}:
+    if reference and not is_papers and set(single) - {reference}:
         margin = f"{100 * config['equivalence']:g}% of {reference}'s score"
         tie = f" A verdict of tie, if there is one, is a difference shown to be under {margin}."
     texts = {
-        "frontier": f"Each model's best-layer score against its year.{curve}",
-        "bars": f"Each model's best-layer score.{tie}",
-        "series": "Each checkpoint's best-layer score against its training step.",
+        "frontier": f"Each model's {score} against its year.{which}{curve}",
+        "bars": f"Each model's {score}.{which}{tie}",
+        "series": f"Each checkpoint's {score} against its training step.{which}",
         "depth": "The score of each layer that was scored, in order of depth.",
-        "accuracy": "Best-layer score against published ImageNet top-1 accuracy.",
-        "agreement": "Kendall's τ between the metrics' rankings of the models.",
+        "accuracy": f"Each model's {score} against its published ImageNet top-1 accuracy.{which}",
+        "agreement": f"Kendall's τ between the metrics' rankings of the models by {score}.{which}",
         "rdms": "The subjects' mean RDM, and that of each model's best layer under RSA.",
-        "frontiers": f"The frontiers of all ROIs side by side.{curve}",
+        "frontiers": f"The frontiers of all ROIs side by side, by {score}.{which}{curve}",
     }
     about = f" Data: {study.title(roi or ', '.join(study.rois))}. {parameters(study)}"
     texts = {name: text + about for name, text in texts.items()}

@@ -1,13 +1,15 @@
 """All that a study found in one ROI, as tables."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import pandas as pd
 
 from striate.config.study import Study
+from striate.inference.cautions import may_be_mispaired
 from striate.inference.evidence import ModelScores
+from striate.inference.shown import as_shown
 from striate.inference.summary import (
     comparisons_of,
     describe_models,
@@ -15,6 +17,8 @@ from striate.inference.summary import (
     score_table,
     summary_table,
 )
+from striate.report.footnotes import MISPAIRED
+from striate.report.ranking import ranking, wrapped
 from striate.studies.mendki.claims import claims
 
 TABLES = ("scores", "summary", "pairs", "claims", "ceilings", "data")
@@ -50,3 +54,17 @@ class Findings:
         tables = [x.assign(data=study.note, **failed) for x in (scores, summary, pairs, judged)]
         tables += [table.assign(data=study.note) for table in (ceilings, data)]
         return cls(*tables)
+
+
+def alarms(findings: Findings) -> list[str]:
+    """What must be read before any number."""
+    return [MISPAIRED] if may_be_mispaired(findings.summary, findings.ceilings) else []
+
+
+def as_text(findings: Findings, study: Study, roi: str, notices: Sequence[str] = ()) -> str:
+    """The ranking under its title, for a terminal."""
+    shown = as_shown(findings.summary, study.reference, study.statistics)
+    opening = [study.title(roi), *(f"Beware! {text}" for text in alarms(findings))]
+    notes = [f"Note: {notice}" for notice in notices]
+    table = ranking(shown, study.reference, study.dataset.unit_name)
+    return "\n\n".join([*map(wrapped, opening), *notes, table])

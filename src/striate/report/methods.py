@@ -11,6 +11,7 @@ from striate.datasets.responses import ZSCORED
 from striate.inference.bootstrap import DRAWS
 from striate.io.provenance import versions
 from striate.metrics import LEAST_FOR_AN_RDM, metric_named
+from striate.report.on_show import on_show, without_unshown_test
 
 REFERENCES = {
     "Allen et al. 2022": "A massive 7T fMRI dataset to bridge cognitive neuroscience and "
@@ -59,7 +60,7 @@ def methods(
         *missing(study, data, records),
         *folds(study, scored, overview),
         *ceilings(study, scored),
-        *inference(study, scored, records, overview),
+        *inference(study, without_unshown_test(scored, study.statistics), records, overview),
     ]
     paragraph = study.reworded(" ".join(sentences))
     return paragraph, [f"{key}. {text}" for key, text in REFERENCES.items() if key in paragraph]
@@ -159,8 +160,7 @@ def layers(study: Study, records: Records) -> str:
 def scores(study: Study, scored: pd.DataFrame) -> Iterator[str]:
     for name in scored["metric"].unique():
         yield study.metrics[name].sentence.format(**study.config) or own_metric(name, study)
-    averaged = ", averaged over subjects" if scored["subjects"].max() > 1 else ""
-    yield f"A model's score is that of its best layer{averaged}."
+    yield from on_show(scored, study.statistics)
 
 
 def own_metric(name: str, study: Study) -> str:

@@ -8,10 +8,13 @@ from typing import Any
 import pandas as pd
 
 from striate.config.study import Study
+from striate.inference.best_layer import stars
+from striate.inference.shown import as_shown
 from striate.report.captions import captions
-from striate.report.findings import Findings
+from striate.report.findings import Findings, alarms
+from striate.report.footnotes import cautions, footnotes
 from striate.report.methods import methods
-from striate.report.ranking import cautions, ranked
+from striate.report.ranking import as_printed
 from striate.report.rendering import embedded, records, render
 
 
@@ -30,8 +33,8 @@ def page(
         {
             "name": roi,
             "claims": [records(rows) for _, rows in found.claims.groupby("claim")],
-            "leaderboard": records(ranked(found.summary, study.reference)),
-            "cautions": list(map(study.reworded, cautions(found.summary))),
+            "alarms": alarms(found),
+            **leaderboard(found.summary, study),
             "figures": embedded(figures[roi], captions(study, roi)),
             "data": records(found.data),
         }
@@ -53,6 +56,18 @@ def page(
         provenance=provenance,
         config=without_secrets(json.dumps(provenance["config"], indent=2, ensure_ascii=False)),
     )
+
+
+def leaderboard(summary: pd.DataFrame, study: Study) -> dict[str, Any]:
+    shown = as_shown(summary, study.reference, study.statistics)
+    rows = as_printed(shown, study.reference)
+    rows = rows.assign(stars=rows["p"].map(stars), interval=rows["low"].where(rows["sem"].isna()))
+    return {
+        "leaderboard": records(rows),
+        "filled": set(rows.dropna(axis="columns", how="all")),
+        "footnotes": footnotes(rows, study.reference),
+        "cautions": list(map(study.reworded, cautions(shown))),
+    }
 
 
 def without_secrets(text: str) -> str:

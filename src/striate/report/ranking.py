@@ -1,108 +1,167 @@
-"""The summary as plain text for a terminal."""
+"""The ranking as text. `shown` is the summary from `as_shown`."""
 
+import math
 import textwrap
-from typing import Any
+from itertools import zip_longest
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from striate.errors import first_few
-from striate.inference.best_layer import compared, label, scored
-from striate.metrics.test_sets import NEEDS
+from striate.inference.best_layer import compared, label, scored, stars
+from striate.io.wording import reworded
+from striate.report.footnotes import cautions, footnotes
+
+WIDTH = 100  # of a terminal
+GAP = "  "
+RANK, MODEL, LAYER = 0, 1, 2  # columns
 
 
-def ranked(summary: pd.DataFrame, reference: str | None) -> pd.DataFrame:
-    """With a `rank` within each metric, and in its order. Training series are left out.
+class Table(NamedTuple):
+    """One metric's."""
 
-    A rank rests on layers that were chosen without the scored images, wherever there are any.
-    A model whose score is missing has no rank, and comes last.
-    """
-    parts = []
-    for _, rows in compared(summary, reference).groupby("metric", sort=False):
-        known = scored(rows)
-        basis = "score_crossfit" if known["score_crossfit"].notna().all() else "score"
-        ranks = known[basis].rank(method="min", ascending=False).astype("Int64")
-        parts.append(rows.assign(rank=ranks).sort_values("rank", kind="stable"))
-    return pd.concat(parts or [summary[:0].assign(rank=0)])
+    heading: list[str]
+    rows: list[list[str]]
+    remarks: list[str]
 
 
-def ranking(summary: pd.DataFrame, reference: str | None) -> str:
+def ranking(shown: pd.DataFrame, reference: str | None, unit_name: str = "voxel") -> str:
     """A table per metric, the best model first."""
-    tables, notes = ranking_cells(summary, reference)
-    lines = [line for table in tables for line in table]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    tables, notes = ranking_cells(shown, reference)
+    notes = [reworded(note, unit_name) for note in notes]
+    widths = column_widths([row for table in tables for row in (table.heading, *table.rows)])
     blocks = [
-        "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in table)
+        [line for row in (table.heading, *table.rows) for line in lines_of(row, widths)]
+        + [wrapped(remark, indent=" " * (widths[RANK] + len(GAP))) for remark in table.remarks]
         for table in tables
     ]
-    return "\n\n".join(blocks + notes)
+    return "\n\n".join([*map("\n".join, blocks), *map(wrapped, notes)])
 
 
-def ranking_cells(
-    summary: pd.DataFrame, reference: str | None
-) -> tuple[list[list[list[str]]], list[str]]:
-    """For each metric, its heading and its rows as cells of text; and the notes below them."""
-    summary = ranked(summary, reference)
-    if summary.empty:
+def ranking_cells(shown: pd.DataFrame, reference: str | None) -> tuple[list[Table], list[str]]:
+    """The tables, and the notes below them. Training series are left out."""
+    shown = as_printed(shown, reference)
+    if shown.empty:
         return [], ["No ranking: every model belongs to a training series."]
-    score = " score" if summary["sem"].isna().all() else " score ± SEM"
-    difference = "difference [95% interval]" if summary["difference"].notna().any() else ""
     tables = [
-        [[str(metric), score, "best layer", "cross-fitted", difference, ""]]
-        + [_line(row, reference) for row in rows.itertuples()]
-        for metric, rows in summary.groupby("metric", sort=False)
+        Table(
+            heading(rows, reference), [cells(x, reference) for x in rows.itertuples()], said(rows)
+        )
+        for _, rows in shown.groupby("metric", sort=False)
     ]
-    return tables, footnotes(summary, reference) + cautions(summary)
+    return tables, footnotes(shown, reference) + cautions(shown)
 
 
-def cautions(summary: pd.DataFrame) -> list[str]:
-    warnings = summary["warning"].astype("string").fillna("").str.split("; ")
-    each = summary.assign(warning=warnings).explode("warning")
-    models = each[each["warning"] != ""].groupby("warning", sort=False)["model"].unique()
-    everyone = summary["model"].nunique()
-    return [
-        f"Beware: {text} ({first_few(names)})." if len(names) < everyone else f"Beware: {text}."
-        for text, names in models.items()
-    ]
+def as_printed(shown: pd.DataFrame, reference: str | None) -> pd.DataFrame:
+    """The ranked models, with each difference that of the two scores at three decimals."""
+    shown = compared(shown, reference)
+    score = shown["score"].map("{:.3f}".format).astype(float)
+    of_reference = (
+        score.where(shown["model"] == reference).groupby(shown["metric"]).transform("max")
+    )
+    difference = (score - of_reference).combine(shown["difference"], math.copysign).astype(float)
+    difference = difference.where(shown["difference"].notna())
+    # Rounding may not move a difference out of a very narrow interval.
+    return shown.assign(
+        difference=difference,
+        difference_low=shown["difference_low"].clip(upper=difference),
+        difference_high=shown["difference_high"].clip(lower=difference),
+    )
 
 
-def _line(row: Any, reference: str | None) -> list[str]:
+def heading(rows: pd.DataFrame, reference: str | None) -> list[str]:
+    score = " score"
+    if rows["sem"].notna().any():
+        score += " ± SEM"
+    elif rows["low"].notna().any():
+        score += " [95% interval]"
+    difference = "difference" if rows["difference"].notna().any() else ""
+    if rows["difference_low"].notna().any():
+        difference += " [interval]"
+    verdict = "verdict" if rows["verdict"].notna().any() else ""
+    return ["", rows["metric"].iloc[0], "best layer", score, difference, verdict]
+
+
+def cells(row: Any, reference: str | None) -> list[str]:
+    role = "reference" if row.model == reference else ""
     if pd.isna(row.score):
-        role = "reference" if row.model == reference else ""
-        return [f"{'':>3}  {label(row)}", " missing", "", "", "", role]
-    score = f"{row.score: .3f}" + ("" if pd.isna(row.sem) else f" ± {row.sem:.3f}")
-    line = [f"{row.rank:>3}  {label(row)}", score, str(row.best_layer)]
-    line.append("" if pd.isna(row.score_crossfit) else f"{row.score_crossfit: .3f}")
-    if pd.isna(row.difference):
-        return [*line, "", "reference" if row.model == reference else ""]
-    verdict = {"tie": f"ties {reference}", "undecided": "undecided"}
-    interval = f"{row.difference:+.3f} [{row.ci_low:+.3f}, {row.ci_high:+.3f}]"
-    return [*line, interval, verdict.get(row.verdict, f"{row.verdict} {reference}")]
+        return ["", label(row), "", " missing", "", role]
+    score, difference = f"{row.score: .3f}", ""
+    if pd.notna(row.sem):
+        score += f" ± {row.sem:.3f}"
+    elif pd.notna(row.low):
+        score += f" [{row.low:.3f}, {row.high:.3f}]"
+    if pd.notna(row.difference):
+        difference = f"{row.difference:+.3f}"
+    if pd.notna(row.difference_low):
+        difference += f" [{row.difference_low:+.3f}, {row.difference_high:+.3f}]"
+    verdict = f"{row.verdict} {stars(row.p)}".strip() if pd.notna(row.verdict) else role
+    return [f"{row.rank:>2}", label(row), str(row.best_layer), score, difference, verdict]
 
 
-def footnotes(summary: pd.DataFrame, reference: str | None) -> list[str]:
-    notes, one_subject = [], summary["subjects"].max() == 1
-    if one_subject:
-        notes.append("One subject: no SEM and no t-test. Intervals speak only for this subject.")
-    elif alone := summary["metric"][summary["subjects"] == 1].unique().tolist():
-        notes.append(f"One subject is left for {first_few(alone)}. Intervals speak only for it.")
-    if summary["difference"].notna().any():
-        over = "images" if one_subject else "subjects and images"
-        text = (
-            "The score is the best layer's. The cross-fitted score, the difference and the rank "
-            f"use layers chosen without the scored images. Intervals are over {over}. Verdicts are "
-            "Bonferroni-corrected, so an interval can miss 0 and be undecided. A tie is a "
-            f"difference shown to be under {_share(summary, reference):.0%} of {reference}'s score."
-        )
-        notes.append(textwrap.fill(text, 88))
-    if reference in summary["model"][summary["score"].isna()].tolist():
-        notes.append(f"Where {reference}'s score is missing, no model is compared with it.")
-    if scored(summary)["score_crossfit"].isna().any():
-        notes.append(
-            textwrap.fill(f"Where there is no cross-fitted score, ranks are by score. {NEEDS}", 88)
-        )
-    return notes
+def said(rows: pd.DataFrame) -> list[str]:
+    """How one metric's models stand against the best, chance and the ceiling."""
+    rows, remarks = scored(rows), []
+    if (rows["basis"] == "stand-in").any():
+        return ["Not cross-fitted: these are the best layers' scores, with no test."]
+    if len(rows) > 1 and rows["low"].notna().any() and rows["among_best"].notna().any():
+        best, others = rows["model"].iloc[0], rows.iloc[1:]
+        if (is_close := others["among_best"].astype(bool)).any():
+            remarks.append(f"Cannot be told from the best, {best}: {named(others, is_close)}.")
+        else:
+            remarks.append(f"The best, {best}, is above all others.")
+    chance, ceiling = rows["verdict_chance"], rows["verdict_ceiling"]
+    parts = []
+    if chance.notna().any():
+        parts.append(f"Shown to be above chance: {named(rows, chance == 'above')}.")
+    if ceiling.notna().any():
+        parts.append(f"Below the noise ceiling: {named(rows, ceiling == 'below')}.")
+    if (ceiling == "above").any():
+        parts.append(f"Above it: {named(rows, ceiling == 'above')}.")
+    return [*remarks, " ".join(parts)] if parts else remarks
 
 
-def _share(summary: pd.DataFrame, reference: str | None) -> float:
-    scores = summary[summary["model"] == reference].set_index("metric")["score_crossfit"]
-    return float((summary["margin"] / summary["metric"].map(scores).abs()).max())
+def named(rows: pd.DataFrame, holds: pd.Series) -> str:
+    """The models for which it holds, or the exceptions if those are fewer."""
+    these, rest = rows["model"][holds], rows["model"][~holds]
+    if len(these) > len(rest) + 1:
+        return f"all but {', '.join(rest)}" if len(rest) else "all"
+    return ", ".join(these) or "none"
+
+
+def column_widths(rows: list[list[str]]) -> list[int]:
+    """Numbers stay whole. If the table is too wide, the longest names go on in the next line."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    if not widths:
+        return []
+    words = {
+        x: max(len(word) for row in rows for word in row[x].split(" ")) for x in (MODEL, LAYER)
+    }
+    while sum(width + len(GAP) for width in widths if width) - len(GAP) > WIDTH:
+        if widths[MODEL] > words[MODEL]:  # between a name and its note, if that is enough
+            widths[MODEL] -= 1
+        else:
+            widths[LAYER if 2 * widths[LAYER] > widths[MODEL] else MODEL] -= 1
+    return widths
+
+
+def lines_of(row: list[str], widths: list[int]) -> list[str]:
+    columns = [
+        [part.ljust(width) for part in parts_of(cell, width)]
+        for cell, width in zip(row, widths, strict=True)
+        if width
+    ]
+    blanks = [" " * width for width in widths if width]
+    return [
+        GAP.join(part or blank for part, blank in zip(parts, blanks, strict=True)).rstrip()
+        for parts in zip_longest(*columns)
+    ]
+
+
+def parts_of(cell: str, width: int) -> list[str]:
+    return [cell] if len(cell) <= width else textwrap.wrap(cell, width, break_on_hyphens=False)
+
+
+def wrapped(text: str, indent: str = "") -> str:
+    return textwrap.fill(
+        text, WIDTH, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False
+    )

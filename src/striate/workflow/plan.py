@@ -14,7 +14,7 @@ from striate.models.zoo import IN_TABLES
 from striate.workflow.sizing import megabytes
 
 DESCRIPTION = "resources/weights/{model}.json"
-SUMMARIZED = ("models", "reference", "seed", "equivalence", "frontier")
+SUMMARIZED = ("models", "reference", "seed", "statistics", "equivalence", "frontier")
 
 
 class Plan(Study):
