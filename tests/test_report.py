@@ -65,7 +65,7 @@ def assert_page(project):
         table, summary = page.locator("table.sortable").first, project.table("summary")
         scores = sorted(summary["score_crossfit"])
         for expected in (scores, scores[::-1]):
-            table.get_by_role("button", name="Score", exact=True).click()
+            table.get_by_role("button", name="Score").click()
             found = table.locator("tbody td:nth-child(6)").all_inner_texts()
             assert found == [f"{score:.3f}" for score in expected]
     assert not faults and [url for url in requests if not url.startswith("data:")] == [address]

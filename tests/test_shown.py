@@ -78,7 +78,7 @@ def test_the_ranking_has_cross_fitted_scores_whose_rows_add_up_as_printed(comput
         "2 hmax out 0.300 [0.250, 0.350] reference",
         "3 twin out 0.299 [0.249, 0.349] -0.001 [-0.021, +0.019] tie",
         "4 lucky out 0.200 [0.150, 0.250] -0.100 [-0.120, -0.080] below *",
-        "Cannot be told from the best, better: hmax.",
+        "The best is better. Cannot be told from it: hmax.",
         "Shown to be above chance: all but lucky. Below the noise ceiling: twin, lucky.",
     ]
     assert "under 10% of hmax's" in flat(text) and not re.search("Bonferroni|t-test|SEM", text)
@@ -198,7 +198,7 @@ def test_long_names_keep_the_ranking_within_100_columns_and_lose_nothing(compute
     text = ranking(as_shown(summary, "hmax", "crossfit"), "hmax")
     assert max(map(len, text.splitlines())) <= 100
     assert "-0.100 [-0.120, -0.080]" in text and text.count("swapped)") == 8
-    assert sum(map(len, re.findall("l{3,}", text.partition("Cannot")[0]))) == 80
+    assert sum(map(len, re.findall("l{3,}", text.partition("The best")[0]))) == 80
 
 
 @pytest.mark.parametrize("statistics", ["crossfit", "paper"])

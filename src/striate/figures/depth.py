@@ -88,7 +88,7 @@ def _beside(axes: Axes, rows: pd.DataFrame, layers: int, looks: dict[str, dict[s
     places = layers - 1 + span * (0.2 + 0.04 * np.arange(len(rows)))
     axes.axvline(layers - 1 + 0.1 * span, color="#CCCCCC", linewidth=0.6)
     for x, row in zip(places, rows.to_dict("records"), strict=True):
-        look = looks[row["metric"]]
+        look: dict[str, Any] = looks[row["metric"]] | {"ms": 3}
         axes.vlines(x, row["low"], row["high"], color=look["color"], linewidth=0.8)
-        axes.plot(x, row["score"], **look | {"ms": 3})
+        axes.plot(x, row["score"], **look)
     return float(places.mean())

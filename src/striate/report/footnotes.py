@@ -17,16 +17,16 @@ MISPAIRED = (
 
 
 def footnotes(shown: pd.DataFrame, reference: str | None) -> list[str]:
-    notes = []
+    notes: list[str] = []
     if metrics_by(shown, "crossfit"):
         notes += on_cross_fitting(shown[shown["basis"] == "crossfit"], reference)
     if metrics_by(shown, "paper"):
         notes += on_the_papers_test(shown, reference)
     if metrics := metrics_by(shown, "stand-in"):
         notes.append(
-            f"For {', '.join(metrics)} there are too few images, groups or folds to cross-fit, so "
-            "the score is the best layer's, which flatters models with many layers. In the "
-            "workflow, `striate check` says what would mend that."
+            f"Not cross-fitted ({', '.join(metrics)}): there are too few images, groups or folds. "
+            "The best layer's score flatters models with many layers. In the workflow, "
+            "“striate check” says what would mend that."
         )
     if alone := shown["metric"][shown["subjects"] == 1].unique().tolist():
         left = "" if shown["subjects"].max() == 1 else f" is left for {first_few(alone)}"
@@ -59,7 +59,7 @@ def on_cross_fitting(shown: pd.DataFrame, reference: str | None) -> Iterator[str
 
 
 def on_the_papers_test(shown: pd.DataFrame, reference: str | None) -> Iterator[str]:
-    yield "Score: the best layer's, as in the paper (`statistics: paper`)."
+    yield "Score: the best layer's, as in the paper (statistics: paper)."
     if shown["verdict"].notna().any():
         yield (
             f"Difference: the score less {reference}'s. The verdict is that of a paired t-test "

@@ -106,9 +106,10 @@ def said(rows: pd.DataFrame) -> list[str]:
     if len(rows) > 1 and rows["low"].notna().any() and rows["among_best"].notna().any():
         best, others = rows["model"].iloc[0], rows.iloc[1:]
         if (is_close := others["among_best"].astype(bool)).any():
-            remarks.append(f"Cannot be told from the best, {best}: {named(others, is_close)}.")
+            close = "all the others" if is_close.all() else named(others, is_close)
+            remarks.append(f"The best is {best}. Cannot be told from it: {close}.")
         else:
-            remarks.append(f"The best, {best}, is above all others.")
+            remarks.append(f"The best is {best}, which is shown to be above all the others.")
     chance, ceiling = rows["verdict_chance"], rows["verdict_ceiling"]
     parts = []
     if chance.notna().any():
