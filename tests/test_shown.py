@@ -31,7 +31,7 @@ NUMBERS = pd.DataFrame(
         "verdict": ["below", "above", None, "tie"],
         "verdict_chance": ["undecided", "above", "above", "above"],
         "verdict_ceiling": ["below", "undecided", "undecided", "below"],
-        "among_best": [False, True, True, False],
+        "among_best": [False, True, True, True],
         "margin": 0.03004,
         "ceiling": 0.5,
         "normalized": 1.0,
@@ -78,10 +78,15 @@ def test_the_ranking_has_cross_fitted_scores_whose_rows_add_up_as_printed(comput
         "2 hmax out 0.300 [0.250, 0.350] reference",
         "3 twin out 0.299 [0.249, 0.349] -0.001 [-0.021, +0.019] tie",
         "4 lucky out 0.200 [0.150, 0.250] -0.100 [-0.120, -0.080] below *",
-        "The best is better. Cannot be told from it: hmax.",
+        "The best is better. Cannot be told from it: twin.",
         "Shown to be above chance: all but lucky. Below the noise ceiling: twin, lucky.",
     ]
     assert "under 10% of hmax's" in flat(text) and not re.search("Bonferroni|t-test|SEM", text)
+
+
+def test_a_model_below_the_reference_is_told_from_it_when_that_is_the_best(computed):
+    summary = made_up(computed, among_best=True).summary.query("model != 'better'")
+    assert as_shown(summary, "hmax", "crossfit")["among_best"][:3].tolist() == [True, True, False]
 
 
 def test_the_papers_ranking_has_nothing_of_the_other_test(computed):
@@ -161,7 +166,12 @@ def test_the_leaderboard_has_the_rankings_numbers(computed, page_of):
         *("better", "2009", "out", "0.401", "[0.351, 0.451]", "0.80", "+0.101"),
         *("[+0.080, +0.120]", "above **", "0.002", "the best", "above", "undecided"),
     ]
-    assert table["Against the best"][:4].tolist() == ["the best", "cannot be told", *["below"] * 2]
+    assert table["Against the best"][:4].tolist() == [
+        "the best",
+        "below",
+        "cannot be told",
+        "below",
+    ]
     page = page_of(made_up(computed, "paper"))
     assert leaderboard(page).loc[0, "Model":].tolist() == [
         *("lucky", "2000", "out", "0.500", "0.007", "1.00", "+0.190", "above ***", "0.0001")

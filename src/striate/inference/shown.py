@@ -43,7 +43,7 @@ def as_shown(summary: pd.DataFrame, reference: str | None, statistics: str) -> p
         if statistics == "paper":
             numbers = with_t_test(rows, reference).assign(basis="paper")
         elif is_cross_fitted(rows):
-            numbers = cross_fitted(rows).assign(basis="crossfit")
+            numbers = cross_fitted(rows, reference).assign(basis="crossfit")
         else:
             numbers = of_best_layer(rows).assign(basis="stand-in")
         shown = rows.reindex(columns=DESCRIBING).join(numbers)
@@ -63,9 +63,19 @@ def is_cross_fitted(rows: pd.DataFrame) -> bool:
     return bool(scored(rows)["score_crossfit"].notna().all())
 
 
-def cross_fitted(rows: pd.DataFrame) -> pd.DataFrame:
+def cross_fitted(rows: pd.DataFrame, reference: str | None) -> pd.DataFrame:
     shown = pd.DataFrame({name: rows[column] for name, column in CROSS_FITTED.items()})
+    shown["among_best"] &= ~below_the_best(rows, reference)
     return shown.mask(shown.eq("")).astype({"score": float, "low": float, "high": float})
+
+
+def below_the_best(rows: pd.DataFrame, reference: str | None) -> pd.Series:
+    """By the verdicts against the reference, which the stricter test of all pairs must not undo."""
+    rivals = compared(rows, reference)
+    best = rivals[rivals["score_crossfit"] == rivals["score_crossfit"].max()]
+    if (best["model"] == reference).any():
+        return rows["verdict"] == "below"
+    return (rows["model"] == reference) & (best["verdict"] == "above").any()
 
 
 def of_best_layer(rows: pd.DataFrame) -> pd.DataFrame:
