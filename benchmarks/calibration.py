@@ -1,125 +1,161 @@
 """How often the intervals cover, and how often they and the paper's t-test cry wolf.
 
-    python benchmarks/calibration.py [--studies 400] [--subjects 8] [--images 100] [--groups 25]
-                                     [--impartial]
+    python benchmarks/calibration.py [--minutes 30] [--results calibration.tsv]
+                                     [--setting SUBJECTS IMAGES GROUPS] [--worlds …] [--metrics …]
+    python benchmarks/calibration.py --release FOLDER   # widths against release 0.2.0's
+    python benchmarks/calibration.py --power            # differences found, against rsatoolbox
 
-Each study draws new images and new subjects. All layers of all models are equally good, by
-symmetry, so every true difference is 0 and every significant one is an error.
+The studies are simulated by worlds.py, with 15 equally good models, so every significant difference
+is an error. Each setting gets the same time under each method. A run adds to its `--results`.
 """
 
 import argparse
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
+import time
+from collections import Counter
+from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import rivals
 import torch
+from worlds import DEPTHS, Setting, simulate
 
 from striate.inference.best_layer import ALPHA, summarize
 from striate.inference.comparisons import Comparison
 from striate.inference.model_scores import score_model
-from striate.metrics import OF_THE_PAPER
+from striate.metrics import OF_THE_PAPER, chosen_metrics
 from striate.metrics.brain import Brain
 from striate.metrics.scoring import Scoring
 
-DEPTHS = {"reference": 1, "shallow": 1, "middle": 4, "deep": 12}
-CAUSES, UNITS, VOXELS = 6, 40, 30
+SETTING = ["subjects", "images", "groups"]
+SETTINGS = [(s, *x) for s, x in product((4, 8, 20), [(80, 0), (80, 20), (500, 0), (500, 50)])]
+WORLDS = ["heavy", "unequal", "real", "alike", "varied"]
+COVERAGE, FAMILY_WISE = (0.93, 0.975), 0.065  # what is aimed at
 
 
-def simulate(random, images, subjects, group=None, impartial=False):
-    """Every layer sees causes that all share, and as many of its own. The brain sees them all.
-
-    A layer's weights are the same as every other's. Subjects differ in how much they weight each
-    layer's own causes. Images of one `group` have half of their causes' variance in common.
-    An `impartial` subject favours no layer: each voxel sees one cause, and all layers count alike.
-    """
-    layers = sum(DEPTHS.values())
-    causes = random.normal(size=(1 + layers, images, CAUSES))
-    if group is not None:
-        causes = (causes + random.normal(size=causes.shape)[:, group]) / 2**0.5
-    shared, *own = causes
-    weights = np.random.default_rng(0).normal(size=(2 * CAUSES, UNITS))
-    views = iter(np.maximum(np.hstack([shared, causes]) @ weights, 0) for causes in own)
-    models = {name: {str(i): next(views) for i in range(depth)} for name, depth in DEPTHS.items()}
-
-    def subject():
-        gains = [1, *random.lognormal(0, 0 if impartial else 0.2, layers) * (2 / layers) ** 0.5]
-        causes = np.hstack([gain * each for gain, each in zip(gains, [shared, *own], strict=True)])
-        signal = causes if impartial else causes @ random.normal(size=(causes.shape[1], VOXELS))
-        return signal / signal.std() + random.normal(size=signal.shape)
-
-    return models, {f"s{number}": subject() for number in range(subjects)}
-
-
-def study(seed, images, subjects, metrics, draws, groups=None, impartial=False):
-    torch.set_num_threads(1)
-    group = np.arange(images) % groups if groups else None
-    random = np.random.default_rng([1, seed])
-    models, responses = simulate(random, images, subjects, group, impartial)
-    brain = Brain(
-        responses=responses,
-        groups=list(map(str, group)) if groups else None,
-        seed=seed,
-        intervals=True,
-        device=torch.device("cpu"),
+def study(setting, seed, metrics, depths=DEPTHS):
+    """A row for each metric and each model but the reference."""
+    models, responses = simulate(setting, seed, depths)
+    options = {"groups": setting.labels, "seed": seed, "device": torch.device("cpu")}
+    scoring = Scoring(Brain(responses=responses, intervals=True, **options), metrics)
+    found = {name: score_model(scoring, layers, name) for name, layers in models.items()}
+    reference, *others = names = list(models)
+    described = pd.DataFrame(
+        {"model": names}, columns=["model", "year", "family", "note", "series", "step"]
     )
-    scoring = Scoring(brain, metrics)
-    found = {
-        name: score_model(scoring, layers, name, draws=draws) for name, layers in models.items()
-    }
-    scores = pd.concat(table for table, _ in found.values())
-    described = pd.DataFrame({"model": list(models)}).assign(
-        **dict.fromkeys(["year", "family", "note", "series", "step"])
-    )
-    summary = summarize(scores, described, "reference").set_index(["metric", "model"])
-    intervals = {
-        metric: Comparison({name: x[metric] for name, (_, x) in found.items()}, seed, 0.1).table(
-            "reference", list(DEPTHS)[1:]
+    papers = summarize(pd.concat(table for table, _ in found.values()), described, reference)
+    tables = {}
+    for metric in scoring.metrics:
+        comparison = Comparison({name: x.evidence[metric] for name, x in found.items()}, seed, 0.1)
+        own = comparison.own_table(names, pd.DataFrame())
+        tables[metric] = (
+            comparison.table(reference, others)
+            .join(own)
+            .assign(
+                score=list(map(comparison.score, others)),
+                layers=depths[1:],
+                some_pair_differs=(comparison.pairs(names)["verdict"] == "above").any(),
+            )
         )
-        for metric in scoring.metrics
+    table = pd.concat(tables, names=["metric", "model"])
+    table = table.join(papers.set_index(["metric", "model"])["p_bonferroni"]).reset_index()
+    return table.assign(**setting._asdict(), seed=seed)
+
+
+def rates(table, by):
+    """One study's intervals are not independent, so sampling errors come from the studies."""
+    rows = table.assign(
+        coverage=(table["ci_low"] <= 0) & (table["ci_high"] >= 0),
+        error=table["p_difference"] < ALPHA,
+        paper=table["p_bonferroni"] < ALPHA,
+        chance=table["verdict_chance"] == "above",
+    )
+    studies = rows.groupby(list(dict.fromkeys([*by, "metric", *SETTING, "seed"])))
+    errors = studies[["error", "some_pair_differs", "paper", "chance"]].any()
+    groups = errors.join(studies["coverage"].mean()).groupby(by)
+    means, count = groups.mean(), groups.size()
+    # Few studies show their spread poorly. Independent intervals would have the least.
+    least = np.sqrt(ALPHA * (1 - ALPHA) / rows.groupby(by).size())
+    found = {
+        "studies": count,
+        "coverage": means["coverage"],
+        "coverage ±": np.fmax(groups["coverage"].sem(), least),
+        "family-wise": means["error"],
+        "of all pairs": means["some_pair_differs"],
+        "errors ±": np.sqrt(ALPHA * (1 - ALPHA) / count),
+        "the paper's": means["paper"],
+        "above chance": means["chance"],
     }
-    table = pd.concat(intervals, names=["metric", "model"]).join(summary)
-    # The mean of a model's layers owes nothing to a choice, and shares most of the study's luck.
-    means = scores.groupby(["metric", "model"])["score"].mean()
-    fair = means - means.xs("reference", level="model")
-    return table.assign(study=seed, gain=table["difference"] - fair)
+    return pd.DataFrame(found)
 
 
-def rates(table):
-    table = table.reset_index()
-    table["covered"] = (table["ci_low"] <= 0) & (table["ci_high"] >= 0)
-    coverage = table.pivot_table("covered", "metric", "model", sort=False).add_prefix("covers, ")
-    least = table.groupby(["metric", "study"])[["p_difference", "p_bonferroni"]].min()
-    errors = (least < ALPHA).groupby("metric").mean()
-    return coverage.join(errors.set_axis(["family-wise error", "the paper's"], axis=1))
+def is_outside(found, errors):
+    """Whether a rate misses its aim by more than so many of its standard errors."""
+    beyond = np.maximum(COVERAGE[0] - found["coverage"], found["coverage"] - COVERAGE[1])
+    too_many = found["family-wise"] - FAMILY_WISE > errors * found["errors ±"]
+    return (beyond > errors * found["coverage ±"]) | too_many
+
+
+def run(path, minutes, settings, worlds, metrics):
+    methods = {}
+    for name, metric in chosen_metrics(metrics).items():
+        methods.setdefault(metric.method, {})[name] = metric
+    spent, done = dict.fromkeys(product(settings, methods), 0.0), Counter()
+    if path.exists():
+        earlier = pd.read_csv(path, sep="\t").drop_duplicates([*SETTING, "method", "seed"])
+        for row in earlier.itertuples():
+            if (cell := ((row.subjects, row.images, row.groups), row.method)) in spent:
+                spent[cell] += row.seconds
+                done[cell] += 1
+    end = time.monotonic() + 60 * minutes
+    while time.monotonic() < end:
+        (sizes, method) = cell = min(spent, key=spent.get)
+        world = worlds[(done[cell] + settings.index(sizes)) % len(worlds)]
+        simulate(setting := Setting(world, *sizes), 0, (1,))  # its features are made only once
+        start = time.process_time()
+        table = study(setting, done[cell], methods[method])
+        seconds = time.process_time() - start
+        table = table.assign(method=method, seconds=seconds)
+        table.to_csv(path, sep="\t", mode="a", header=not path.exists(), index=False)
+        spent[cell] += seconds
+        done[cell] += 1
+
+
+def report(table):
+    def show(title, found):
+        print(f"\n{title}\n{found.to_string(float_format='{:.1%}'.format)}")
+
+    pooled, each = rates(table, ["metric"]), rates(table, ["metric", *SETTING])
+    show("Simulated studies, pooled", pooled.assign(missed=is_outside(pooled, 0)))
+    show("By setting; missed by over 3 standard errors", each.assign(missed=is_outside(each, 3)))
+    for column in ("world", "subjects", "images"):
+        show(f"By {column}", rates(table, ["metric", column]))
+    show("By the number of layers", rates(table, ["metric", "layers"]).iloc[:, :3])
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--studies", type=int, default=400)
-    parser.add_argument("--subjects", type=int, default=8)
-    parser.add_argument("--images", type=int, default=100)
-    parser.add_argument("--groups", type=int)
-    parser.add_argument("--impartial", action="store_true")
-    parser.add_argument("--draws", type=int, default=250)
-    parser.add_argument("--metrics", nargs="+", default=OF_THE_PAPER)
-    parser.add_argument("--workers", type=int, default=2)
-    options = vars(parser.parse_args())
-    studies, workers = options.pop("studies"), options.pop("workers")
-    with ProcessPoolExecutor(workers) as pool:
-        table = pd.concat(pool.map(partial(study, **options), range(studies)))
-    error = (ALPHA * (1 - ALPHA) / studies) ** 0.5
-    print(f"{studies} simulated studies; a rate of 5% has a standard error of {error:.1%}")
-    print(rates(table).to_string(float_format="{:.1%}".format))
-    spread = table.groupby(["metric", "model"], sort=False)
-    ratio = spread["se"].agg(lambda se: (se**2).mean() ** 0.5) / spread["difference"].std()
-    print("\nThe estimated standard error, over the true one")
-    print(ratio.unstack(sort=False).to_string(float_format="{:.2f}".format))
-    gain = spread["gain"].agg(["mean", "sem"]).div(spread["difference"].std(), axis=0)
-    print("\nWhat the choice of layers gains over the mean layer, in true standard errors")
-    print(
-        gain.apply("{0[mean]:+.2f} ± {0[sem]:.2f}".format, axis=1).unstack(sort=False).to_string()
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
+    parser.add_argument("--minutes", type=float, default=30)
+    parser.add_argument("--results", type=Path, default="calibration.tsv")
+    parser.add_argument("--setting", type=int, nargs=3, action="append")
+    parser.add_argument("--worlds", nargs="+", default=WORLDS)
+    parser.add_argument("--metrics", nargs="+", default=OF_THE_PAPER)
+    parser.add_argument("--release", type=Path)
+    parser.add_argument("--power", action="store_true")
+    parser.add_argument("--studies", type=int, default=15, help="for --release and --power")
+    options = parser.parse_args()
+    torch.set_num_threads(1)
+    if options.release:
+        rivals.compare_widths(study, options.release, options.studies)
+    elif options.power:
+        rivals.compare_power(study, options.studies)
+    else:
+        settings = list(map(tuple, options.setting or SETTINGS))
+        run(options.results, options.minutes, settings, options.worlds, options.metrics)
+        report(pd.read_csv(options.results, sep="\t"))
 
 
 if __name__ == "__main__":

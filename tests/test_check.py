@@ -30,15 +30,15 @@ def test_it_reads_all_data_runs_no_model_and_names_each_mend(project, capsys):
         "Subjects 2: a, b",
         "Images 15, with 1 to 2 valid trials",
         "17 neurons kept (8 to 9 a subject), 1 dropped",
-        "Intervals for rsa Intervals none for ridge: your 15 images give 3 in a test fold",
-        "Set `folds: 3`",
+        "Intervals for rsa, ridge",
         "No ceiling for ridge",
         f"Disk {4 * 15 * 1_757_672 / 1e6:.1f} MB for the activations",
         "Not counted: net, pixels",
         "Note a, V1: scoring 8 of 9 neurons",
     ]:
         assert words in text
-    assert "Intervals for rsa, ridge" in checked(project, capsys, "--config", "folds=3")
+    text = checked(project, capsys, "--config", "folds=2", "metrics=[rsa,match_units]")
+    assert "Intervals for rsa Intervals none for match_units" in text and "Set `folds: 3`" in text
     assert not Path("results").exists() and not Path("resources").exists()
     Path("brain/b_V1.csv").unlink()
     with pytest.raises(SystemExit, match=r"Error: .*b_V1\.csv"):
@@ -47,7 +47,7 @@ def test_it_reads_all_data_runs_no_model_and_names_each_mend(project, capsys):
 
 @pytest.mark.parametrize(
     ("images", "groups", "folds"),
-    [(12, None, 5), (16, None, 2), (20, None, 5), (40, 10, 5), (36, 12, 3), (24, 4, 3)],
+    [(9, None, 3), (10, None, 5), (16, None, 2), (40, 10, 5), (36, 9, 3), (24, 4, 3)],
 )
 def test_the_intervals_that_it_promises_are_those_that_come(images, groups, folds):
     a, b, c, y = np.random.default_rng(0).normal(size=(4, images, 6))

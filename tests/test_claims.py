@@ -10,6 +10,7 @@ from striate.inference import summary as results
 from striate.inference.best_layer import summarize
 from striate.inference.comparisons import Comparison
 from striate.inference.evidence import Evidence
+from striate.inference.uncertainty import Sample
 from striate.metrics import METRICS
 from striate.studies.mendki.claims import claims
 
@@ -21,8 +22,9 @@ def compared(scores, noise=0.002, subjects=8):
 
     def evidence(score):
         own = score + np.linspace(-0.01, 0.01, subjects) * (subjects > 1)
-        moves = np.vstack([[0], random.normal(0, noise, (200, 1))])
-        return Evidence(["out"], 100, own + moves + 0.5 * moves * random.normal(size=subjects))
+        moves = random.normal(0, noise / 10, 100)
+        images = moves + 0.5 * moves * random.normal(size=(subjects, 1))
+        return Evidence(["out"], 100, Sample(own, images, np.zeros((subjects, 0)), np.zeros(0)))
 
     return Comparison({model: evidence(score) for model, score in scores.items()}, 0, 0.1)
 
@@ -111,7 +113,9 @@ def scores_of(means, metrics=("rsa",), subjects=2):
 def summary_of(scores, comparison, reference="hmax"):
     summary = summarize(scores, described(scores["model"].unique()), reference)
     summary = results.with_controls(summary, scores, CEILINGS, pd.DataFrame())
-    return results.with_intervals(summary, dict.fromkeys(METRICS, comparison), reference)
+    return results.with_intervals(
+        summary, dict.fromkeys(METRICS, comparison), reference, CEILINGS[:0]
+    )
 
 
 def test_scores_are_divided_by_their_ceiling_unclipped():

@@ -37,10 +37,14 @@ def test_format_1_opens_whole():
     assert len(scored({}, FIRST / "rdms.h5")) == 2
     found = evidence.load(FIRST / "evidence.h5", ["a", "b"])["rsa"]
     assert (found.layers, found.clusters) == (["0.10", "b"], 3)
-    shapes = [
-        each.shape for each in (found.crossfit, found.whole, found.rdm, *found.voxels.values())
-    ]
-    assert shapes == [(4, 2), (4, 2), (3, 3), (3,), (5,)]
+    shapes = [each.shape for each in (found.rdm, *found.voxels.values())]
+    assert shapes == [(3, 3), (3,), (5,)]
+    with h5py.File(FIRST / "evidence.h5") as file:
+        scores, *drawn = file["metrics/rsa/crossfit"][:]
+    np.testing.assert_array_equal(found.crossfit.scores, scores)
+    np.testing.assert_allclose(
+        found.crossfit.images @ found.crossfit.images.T, np.cov(drawn, rowvar=False)
+    )
 
 
 def test_the_results_of_the_first_release_load(tmp_path):

@@ -62,7 +62,7 @@ def test_every_metric_gives_the_cpus_scores_and_intervals(real_data, name, read,
             intervals=True,
             device=torch.device(device),
         )
-        found.append(score_model(Scoring(brain, METRICS), layers, draws=20))
+        found.append(score_model(Scoring(brain, METRICS), layers))
     (expected, on_cpu), (table, on_gpu) = found
     differences = (table["score"] - expected["score"]).abs()
     print(differences.groupby([table["metric"], table["layer"]]).max().unstack().to_string())
@@ -70,8 +70,8 @@ def test_every_metric_gives_the_cpus_scores_and_intervals(real_data, name, read,
     for metric in METRICS:
         assert on_gpu[metric].layers == on_cpu[metric].layers, metric
         if on_cpu[metric].crossfit is not None:
-            crossfits = on_gpu[metric].crossfit, on_cpu[metric].crossfit
-            np.testing.assert_allclose(*crossfits, atol=1e-3, err_msg=metric)
+            for both in zip(on_gpu[metric].crossfit, on_cpu[metric].crossfit, strict=True):
+                np.testing.assert_allclose(*both, atol=1e-3, err_msg=metric)
 
 
 @pytest.mark.gpu

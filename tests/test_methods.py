@@ -92,16 +92,19 @@ def test_pooled_stages_are_named_if_they_were_scored():
 def test_intervals_and_tests_are_described_only_for_the_metrics_that_have_them():
     both = ["rsa", "ridge"]
     text = paragraph(study())
-    for words in ("two-factor", "weights for ridge", "best without it", "one-sided"):
+    for words in ("crossed random", "U-statistic", "best without it for the other", "one-sided"):
         assert words in text
     assert "under" not in text and "Bonferroni" not in text
+    assert "max-t" not in text and "max-t" in paragraph(study(["resnet18", "hmax"]))
     assert "Bonferroni" in paragraph(study(["resnet18", "hmax"], statistics="paper"))
+    assert "Nadeau" in paragraph(study(), groups=19, grouped_by="named")
+    assert "Nadeau" not in paragraph(study(), groups=20, grouped_by="named")
     text = paragraph(study(), empty={"difference": ["ridge"]})
-    assert "compared with pixels under “RSA”" in text and "first order" not in text
+    assert "compared with pixels under “RSA”" in text
     text = paragraph(study(), subjects=1, empty={"p": both, "ceiling": ["rsa"]})
-    assert "a bootstrap over images" in text
+    assert "treated images as random" in text
     assert not any(words in text for words in ("Stars", "over subjects", "ceiling of RSA"))
-    assert "bootstrap" not in paragraph(study(), empty={"difference": both})
+    assert "Standard errors" not in paragraph(study(), empty={"difference": both})
     assert "one-sided" not in paragraph(study(), empty={"p_equivalence": both})
     assert "best without it" not in paragraph(study(statistics="paper"), {"only": 9})
     assert "within 2.5% of" in paragraph(study(equivalence=0.025))

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from test_claims import described
 from test_figures import words
-from test_inference import brain_of
+from test_inference import assert_same_sample, brain_of
 from test_metrics import study
 
 import striate
@@ -49,7 +49,7 @@ class Run:
         scoring, tables = Scoring(brain_of(subjects), metrics), []
         self.evidence = {metric: {} for metric in metrics}
         for name, layers in models.items():
-            table, found = score_model(scoring, layers, name, draws=20)
+            table, found = score_model(scoring, layers, name)
             tables.append(table.reindex(columns=[*evidence.FIRST_COLUMNS, *results.DETAILS]))
             evidence.save(folder / f"{name}.h5", ids, found)
             for metric, stored in evidence.load(folder / f"{name}.h5").items():
@@ -60,7 +60,9 @@ class Run:
         data = pd.DataFrame({"subject": list(subjects), "voxels": voxels})
         summary = summarize(self.scores, described(models), "hmax")
         summary = results.with_controls(summary, self.scores, ceilings, data)
-        tsv.write(folder / "summary.tsv", results.with_intervals(summary, comparisons, "hmax"))
+        tsv.write(
+            folder / "summary.tsv", results.with_intervals(summary, comparisons, "hmax", ceilings)
+        )
         self.summary = tsv.read(folder / "summary.tsv")
         self.shown = as_shown(self.summary, "hmax", "crossfit")
         self.claims = claims(comparisons, described(models), ["hmax"], top=3, window=5)
@@ -111,7 +113,7 @@ def test_narrow_subjects_layers_and_models_count_as_if_they_were_not_there(tmp_p
 
     run = Run(tmp_path / "subject", MODELS, subjects)
     found, expected = (x.evidence["rsa_ridge"]["a"].crossfit for x in (run, without))
-    np.testing.assert_allclose(found, expected)
+    assert_same_sample(found, expected)
 
 
 @pytest.mark.parametrize(

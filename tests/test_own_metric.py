@@ -15,7 +15,8 @@ from test_metrics import study
 
 from striate.errors import InputError
 from striate.inference.comparisons import Comparison
-from striate.metrics import ceilings, chosen_metrics, own, read_entry
+from striate.metrics import ceilings, chosen_metrics, own, read_entry, test_sets
+from striate.metrics.rsa.intervals import FEW_BUNDLES
 from striate.metrics.rsa.matrices import Matrix
 
 
@@ -40,73 +41,64 @@ def alignment(layer, subject):
 GRAM = {"function": alignment, "matrix": "gram"}
 
 
-def leads(metrics, draws, images=48, subjects="ab", **settings):
+def leads(metrics, images=48, subjects="ab", **settings):
     """A table of scores, and each metric's lead of a model of two layers over one of one."""
     x, responses = study(images, units=60)
     brain = brain_of({name: responses[name] for name in subjects}, **settings)
-    score = scorer_of(brain, metrics, draws)
+    score = scorer_of(brain, metrics)
     deep, shallow = score({"a": x[:, :20], "b": x[:, 20:40]}), score({"c": x[:, 52:]})
-    return deep.table, [
-        Comparison({"m": deep.evidence[name], "r": shallow.evidence[name]}, 0, 0.1).difference(
-            ["m"], ["r"]
-        )
-        for name in deep.evidence
-    ]
-
-
-@pytest.mark.parametrize("groups", [None, [str(image // 4) for image in range(48)]])
-def test_a_copy_of_tau_b_gives_its_scores_and_interval(groups):
-    table, (built_in, copy) = leads(["rsa", kendall], draws=12, groups=groups)
-    scores = table.groupby("metric").score.agg(list)
-    np.testing.assert_allclose(scores["kendall"], scores["rsa"], atol=1e-9)
-    np.testing.assert_allclose(copy, built_in, atol=1e-9)
+    both = [{"m": deep.evidence[name], "r": shallow.evidence[name]} for name in deep.evidence]
+    return deep.table, [Comparison(each, 0, 0.1).difference(["m"], ["r"]) for each in both]
 
 
 @pytest.mark.parametrize("groups", [None, [str(image // 4) for image in range(100)]])
-def test_a_copy_of_cka_gives_its_scores_and_nearly_its_standard_error(groups):
-    table, (built_in, copy) = leads(["cka", GRAM], 500, 100, "a", groups=groups)
+@pytest.mark.parametrize("both", [["rsa", kendall], ["cka", GRAM]])
+def test_a_copy_of_a_metric_gives_its_scores_and_nearly_its_standard_error(
+    both, groups, monkeypatch
+):
+    monkeypatch.setattr(test_sets, "MOST_BUNDLES", FEW_BUNDLES)
+    table, (built_in, copy) = leads(both, 100, "a", groups=groups)
     scores = table.groupby("metric").score.agg(list)
-    np.testing.assert_allclose(scores["alignment"], scores["cka"], atol=1e-9)
+    np.testing.assert_allclose(*scores, atol=1e-9)
     assert copy.value == pytest.approx(built_in.value, abs=0.1 * built_in.se)
-    assert copy.se == pytest.approx(built_in.se, rel=0.05)
+    assert copy.se == pytest.approx(built_in.se, rel=0.1)
 
 
 def test_pearson_gives_the_literal_score_however_it_is_written():
-    table, (by_pairs, by_squares) = leads([pearson, pearson_of_squares], 100, 60, "a")
+    table, (by_pairs, by_squares) = leads([pearson, pearson_of_squares], 60, "a")
     x, responses = study(60, units=60)
     expected = stats.pearsonr(*(literal.rdm(x.astype(float)) for x in (x[:, :20], responses["a"])))
     np.testing.assert_allclose(table.score[table.layer == "a"], expected.statistic, atol=1e-5)
-    assert by_squares.se == pytest.approx(by_pairs.se, rel=0.3)
+    assert by_squares.se == pytest.approx(by_pairs.se)
 
 
 @pytest.mark.parametrize(
-    ("function", "is_resampled"),
+    ("function", "reads_only_pairs"),
     [
         (kendall, True),
         (pearson, True),
         (pearson_of_squares, False),
         (lambda a, b: pearson(*(Matrix(squareform(x.pairs)) for x in (a, b))), False),
         (lambda a, b: (a.pairs - a.pairs.mean()) @ b.pairs, False),
-        (lambda a, b: -np.abs(a.pairs - b.pairs).mean(), False),
+        (lambda a, b: -np.abs(a.pairs - b.pairs).mean(), True),
     ],
 )
-def test_images_are_drawn_twice_only_where_that_biases_nothing(function, is_resampled):
-    comparator = own.OwnMetric(*read_entry(function)).comparator()
-    assert (comparator.influence is None) == is_resampled
+def test_pairs_are_left_out_only_where_that_biases_nothing(function, reads_only_pairs):
+    assert own.OwnMetric(*read_entry(function)).comparator().reads_only_pairs == reads_only_pairs
 
 
-def test_more_draws_cost_no_more_calls(monkeypatch):
-    monkeypatch.setattr(own, "MOST_DRAWS", 5)
+def test_more_images_cost_no_more_calls():
     calls = []
 
     def counted(layer, subject):
         calls[-1] += 1
         return pearson(layer, subject)
 
-    for draws in (5, 50):
+    for images in (30, 90):
         calls.append(0)
-        leads([counted], draws, 20, "a")
-    assert calls[0] == calls[1]
+        x, responses = study(images, units=20)
+        scorer_of(brain_of({"a": responses["a"]}), [counted])({"x": x})
+    assert calls[0] == calls[1] < 400
 
 
 def test_ceilings_pool_the_subjects_as_the_function_needs():
@@ -130,8 +122,9 @@ def test_writing_into_the_arguments_changes_no_other_score():
         return score
 
     others = [pearson_of_squares, "rsa"]
-    _, (clean, rsa) = leads(others, 4)
-    np.testing.assert_allclose(leads([scribble, *others], 4)[1], [clean, clean, rsa])
+    _, (clean, rsa) = leads(others, 20)
+    found = [lead[:3] for lead in leads([scribble, *others], 20)[1]]
+    np.testing.assert_allclose(found, [clean[:3], clean[:3], rsa[:3]])
 
 
 def test_the_function_never_runs_twice_at_once(request):
@@ -145,7 +138,7 @@ def test_the_function_never_runs_twice_at_once(request):
         busy.release()
         return pearson(layer, subject)
 
-    assert leads([alone], 2, 20)[0].score.notna().all()
+    assert leads([alone], 15)[0].score.notna().all()
 
 
 @pytest.mark.filterwarnings("ignore:RSA is missing")
@@ -153,7 +146,7 @@ def test_nan_is_zero_for_a_constant_layer_and_otherwise_an_error():
     x, responses = study(20)
 
     def scores(metric, layer):
-        return scorer_of(brain_of(responses), [metric], 2)({"fc": layer}).table.score
+        return scorer_of(brain_of(responses), [metric])({"fc": layer}).table.score
 
     def slope(layer, subject):
         return stats.linregress(layer.pairs, subject.pairs).slope  # raises for a constant

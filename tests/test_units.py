@@ -7,7 +7,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import squareform
 from test_ceilings import recorded
-from test_inference import brain_of, scorer_of
+from test_inference import assert_same_sample, brain_of, scorer_of
 from test_metrics import study
 
 from striate.datasets.reliability import ceiling
@@ -20,12 +20,12 @@ seeded = settings(max_examples=5, deadline=None, derandomize=True, database=None
 
 
 def assert_same(metrics, *studies):
-    """Each study is layers and a brain. Their scores, choices and draws must agree."""
-    (table, evidence), (other, others) = (scorer_of(y, metrics, draws=3)(x) for x, y in studies)
+    """Each study is layers and a brain. Their scores, choices and evidence must agree."""
+    (table, evidence), (other, others) = (scorer_of(y, metrics)(x) for x, y in studies)
     np.testing.assert_allclose(other.score, table.score, atol=1e-4)
     for metric in metrics:
         assert others[metric].layers == evidence[metric].layers
-        np.testing.assert_allclose(others[metric].crossfit, evidence[metric].crossfit, atol=1e-3)
+        assert_same_sample(others[metric].crossfit, evidence[metric].crossfit, atol=1e-3)
 
 
 @seeded

@@ -56,6 +56,7 @@ rule ceilings:
     input:
         unpack(brain),
         metrics=USERS_METRICS,
+        groups=GROUPS,
         stimuli=ancient(STIMULI),
     output:
         ceilings=f"{ROI}/ceilings.tsv",

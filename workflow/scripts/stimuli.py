@@ -2,10 +2,10 @@ from striate.workflow.job import job, log
 from striate.api.reading import grouped_images
 from striate.config.study import Study
 from striate.errors import collecting_notices
-from striate.inference.bootstrap import seeded_samples
 from striate.io.digests import digest
 from striate.io.files import write_record, write_text
 from striate.metrics.groups import seeded_folds
+from striate.metrics.test_sets import seeded_samples
 
 with job(snakemake), collecting_notices() as notices:
     study, config = Study(snakemake.config), snakemake.config

@@ -112,7 +112,7 @@ def compare(
             warnings.warn(study.reworded(notice), stacklevel=2)
         scored = dict(score_each(study, data, networks, records, folder))
 
-    ceilings, mean_rdm = noise_ceilings(data.recordings, study.metrics)
+    ceilings, mean_rdm = noise_ceilings(data.recordings, study.metrics, data.groups.labels)
     subjects = overview(data.recordings, data.groups, study.folds, study.config["seed"])
     findings = Findings.of(study, scored, records, ceilings, subjects)
     evidence = {model: scores.evidence for model, scores in scored.items()}

@@ -10,20 +10,22 @@ import numpy as np
 import pandas as pd
 
 from striate.errors import InputError
+from striate.inference.uncertainty import Sample
 from striate.io import hdf5
 from striate.io.files import REMAKE
 
 FIRST_COLUMNS = ["model", "layer", "metric", "subject", "score"]
+SAMPLES = ("crossfit", "between_groups")
 
 
 @dataclass(frozen=True)
 class Evidence:
-    layers: list[str]  # the one chosen for each set of test images
-    clusters: int  # how many images, or groups of them, were sampled
-    # The scores and their bootstrap over images (1 + draws × subjects), where they can be had.
-    # Subjects without a score are left out.
-    crossfit: np.ndarray | None = None
-    whole: np.ndarray | None = None  # on all images at once, if every set chose the same layer
+    layers: list[str]  # those chosen for some set of test images, the most often chosen first
+    clusters: float  # as how many independent images, or groups of them, the sample counts
+    # Where there are intervals. Subjects without a score are left out.
+    crossfit: Sample | None = None
+    between_groups: Sample | None = None  # without the pairs within groups, to test against chance
+    chance: float = 0.0
     # Of the best layer on all images:
     voxels: Mapping[str, np.ndarray] = field(default_factory=dict)  # each subject's voxels' scores
     rdm: np.ndarray | None = None
@@ -39,9 +41,14 @@ def save(path: Path, stimuli: Sequence[str], metrics: Mapping[str, Evidence]) ->
     with hdf5.create(path, "evidence", stimuli) as file:
         for metric, evidence in metrics.items():
             group = file.create_group(f"metrics/{metric}")
-            group.attrs.update(clusters=evidence.clusters, is_missing=evidence.is_missing)
+            group.attrs.update(
+                {x: getattr(evidence, x) for x in ("clusters", "chance", "is_missing")}
+            )
             group["layers"] = np.array(evidence.layers, dtype=h5py.string_dtype())
-            arrays = {name: getattr(evidence, name) for name in ("crossfit", "whole", "rdm")}
+            arrays = {"rdm": evidence.rdm}
+            for name in SAMPLES:
+                if sample := getattr(evidence, name):
+                    arrays |= {f"samples/{name}/{key}": x for key, x in sample._asdict().items()}
             # By number, since a subject's name may not be one that HDF5 allows.
             arrays |= {f"voxels/{i}": each for i, each in enumerate(evidence.voxels.values())}
             group["subjects"] = np.array(list(evidence.voxels), dtype=h5py.string_dtype())
@@ -54,13 +61,26 @@ def load(path: Path, subjects: Sequence[str] = ()) -> dict[str, Evidence]:
         return {
             metric: Evidence(
                 layers=hdf5.strings(group["layers"]),
-                clusters=int(group.attrs["clusters"]),
+                clusters=float(group.attrs["clusters"]),
+                chance=float(group.attrs.get("chance", 0)),
                 is_missing=bool(group.attrs.get("is_missing", False)),
                 voxels=_voxel_scores(group, subjects),
-                **{name: group[name][:] for name in ("crossfit", "whole", "rdm") if name in group},
+                rdm=group["rdm"][:] if "rdm" in group else None,
+                **_samples(group),
             )
             for metric, group in file["metrics"].items()
         }
+
+
+def _samples(group: h5py.Group) -> dict[str, Sample]:
+    if "crossfit" in group:  # earlier releases kept the scores, then their bootstrap over images
+        scores, drawn = group["crossfit"][0], group["crossfit"][1:]
+        images = (drawn - drawn.mean(axis=0)).T / max(len(drawn) - 1, 1) ** 0.5
+        return {"crossfit": Sample(scores, images, np.zeros((len(scores), 0)), np.zeros(0))}
+    return {
+        name: Sample(*(stored[field][:] for field in Sample._fields))
+        for name, stored in group.get("samples", {}).items()
+    }
 
 
 def _voxel_scores(group: h5py.Group, subjects: Sequence[str]) -> dict[str, np.ndarray]:

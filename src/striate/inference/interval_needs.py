@@ -1,11 +1,7 @@
 """Whether a metric will get intervals, which the numbers of images, groups and folds decide."""
 
-from contextlib import suppress
-
-from striate.errors import InputError
 from striate.metrics import Metric
-from striate.metrics.folds import split
-from striate.metrics.test_sets import LEAST_FOR_SETS, LEAST_PER_FOLD, PARTS, clusters, test_sets
+from striate.metrics.test_sets import LEAST_FOR_SETS, LEAST_WITH_FOLDS, PARTS, test_sets
 
 
 def why_no_intervals(
@@ -18,22 +14,9 @@ def why_no_intervals(
         if test_sets(images, groups, seed):
             return ""
         return f"{yours} are too few. They need {LEAST_FOR_SETS} images in {PARTS} groups or more."
-
-    def per_fold(folds: int) -> int:
-        with suppress(InputError):
-            tests = split(images, folds, seed, groups)
-            return min(len(set(clusters(images, groups)[test])) for test in tests)
-        return 0
-
+    if count < LEAST_WITH_FOLDS:
+        return f"{yours} are too few. They need {LEAST_WITH_FOLDS}."
     # Matching chooses its layers in rounds that leave out two folds.
-    fewest = 3 if metric.method == "matching" else 2
-    if folds < fewest:
-        cause = f"choosing the layers needs {fewest} folds."
-    elif per_fold(folds) < LEAST_PER_FOLD:
-        cause = f"{yours} give {per_fold(folds)} in a test fold, and {LEAST_PER_FOLD} are needed."
-    else:
-        return ""
-    enough = [k for k in range(fewest, max(folds, fewest) + 1) if per_fold(k) >= LEAST_PER_FOLD]
-    if enough:
-        return f"{cause} Set `folds: {max(enough)}`."
-    return f"{cause} No setting mends that with fewer than {fewest * LEAST_PER_FOLD}."
+    if metric.method == "matching" and folds < 3:
+        return "choosing the layers needs 3 folds. Set `folds: 3`."
+    return ""

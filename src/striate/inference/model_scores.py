@@ -1,16 +1,19 @@
 """One model's scores in every layer, and the evidence that its intervals are made from."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from striate.inference.bootstrap import DRAWS, bootstrap
+from striate.compute.devices import parallel_map
 from striate.inference.evidence import FIRST_COLUMNS, Evidence, ModelScores
 from striate.inference.layer_choice import LayerChoice
+from striate.inference.uncertainty import Sample
 from striate.metrics.blocks import LayerArray
 from striate.metrics.layer_scores import LayerScores
 from striate.metrics.scoring import Scoring
+from striate.metrics.terms import Terms, deviations
 from striate.metrics.test_sets import shown
 
 
@@ -19,7 +22,6 @@ def score_model(
     layers: Mapping[str, LayerArray],
     model: str = "model",
     stimuli: Sequence[str] | None = None,
-    draws: int = DRAWS,
 ) -> ModelScores:
     """`layers` are images × units, by depth. The brain of `scoring` must ask for `intervals`."""
     choices = {metric: LayerChoice() for metric in scoring.metrics}
@@ -31,23 +33,35 @@ def score_model(
             yield layer, results
 
     table = scoring.table(scored_layers()).assign(model=model)
-    cluster = scoring.brain.cluster
-    counts = bootstrap(cluster, scoring.brain.seed, draws)
     return ModelScores(
         table[[*FIRST_COLUMNS, *table.columns.difference(FIRST_COLUMNS)]],
-        {name: evidence_of(choice, counts, len(set(cluster))) for name, choice in choices.items()},
+        {name: evidence_of(choice) for name, choice in choices.items()},
     )
 
 
-def evidence_of(choice: LayerChoice, counts: np.ndarray, clusters: int) -> Evidence:
-    """`counts` (1 + draws × images) were drawn from so many `clusters`."""
+def evidence_of(choice: LayerChoice) -> Evidence:
     if choice.best is None:
-        return Evidence([], clusters, is_missing=True)
-    best, some = choice.best.scores, shown(counts.shape[1])
-    rdm = None if best.rdm is None else best.rdm[some, some].astype(np.float32)
-    evidence = Evidence([], clusters, voxels=best.voxels, rdm=rdm)
-    if not choice.can_cross_fit:
+        return Evidence([], 0, is_missing=True)
+    best, rdm = choice.best.scores, None
+    if best.rdm is not None:
+        some = shown(len(best.rdm))
+        rdm = best.rdm[some, some].astype(np.float32)
+    evidence = Evidence([], 0, voxels=best.voxels, rdm=rdm)
+    if best.held_out is None or not choice.can_cross_fit:
         return evidence
-    layers = [layer.name for layer in choice.chosen]
-    crossfit, whole = choice.cross_fitted(counts), choice.on_all_images(counts)
-    return replace(evidence, layers=layers, crossfit=crossfit, whole=whole)
+    sizes, of_choice = best.held_out.sizes, choice.deviations(best.held_out.parts)
+    shares = list(parallel_map(choice.cross_fitted, range(len(best.known))))
+
+    def sample(subjects: list[Terms]) -> Sample:
+        images, pairs = map(np.array, zip(*(deviations(x, sizes) for x in subjects), strict=True))
+        return Sample(np.array([terms.score for terms in subjects]), images, pairs, of_choice)
+
+    between = [share.between_groups for share in shares if share.between_groups]
+    return replace(
+        evidence,
+        layers=[layer for layer, _ in Counter(choice.chosen.ravel()).most_common()],
+        clusters=float(sizes.sum() ** 2 / np.square(sizes).sum()),  # unequal ones count for less
+        crossfit=sample([share.terms for share in shares]),
+        between_groups=sample(between) if between else None,
+        chance=float(np.mean([share.chance for share in shares])),
+    )

@@ -66,7 +66,7 @@ def summary_table(
 ) -> pd.DataFrame:
     """A row for each metric and model, the best model first. `data` is the overview."""
     summary = with_controls(summarize(scores, models, reference), scores, ceilings, data)
-    summary = with_intervals(summary, comparisons, reference)
+    summary = with_intervals(summary, comparisons, reference, ceilings)
     return summary.join(models.set_index("model")["top1"], on="model")
 
 
@@ -84,32 +84,33 @@ def with_controls(
 
 
 def with_intervals(
-    summary: pd.DataFrame, comparisons: Mapping[str, Comparison], reference: str | None
+    summary: pd.DataFrame,
+    comparisons: Mapping[str, Comparison],
+    reference: str | None,
+    ceilings: pd.DataFrame,
 ) -> pd.DataFrame:
+    reliable = ceilings[ceilings["metric"].isin(divisors(ceilings).index)]
     parts = []
     for metric, rows in summary.groupby("metric", sort=False):
         comparison, models = comparisons[str(metric)], rows["model"]
-        chosen = models.map(
-            lambda x, found=comparison.evidence: ", ".join(dict.fromkeys(found[x].layers))
-        )
+        chosen = [", ".join(comparison.evidence[model].layers) for model in models]
         rows = rows.assign(score_crossfit=models.map(comparison.score), layers_crossfit=chosen)
         if reference is not None:
             rivals = scored(rows[~in_series(rows) & (models != reference)])["model"].tolist()
             rows = rows.join(comparison.table(reference, rivals), on="model")
         rows = rows.reindex(columns=dict.fromkeys([*rows.columns, *COLUMNS]))
-        own = comparison.own_table(models.tolist(), rows["ceiling"].iloc[0])
-        best = among_best(comparison, compared(rows, reference)["model"].tolist())
+        family = compared(rows, reference)["model"].tolist()
+        own = comparison.own_table(family, reliable[reliable["metric"] == metric])
+        best = among_best(comparison, family)
         parts.append(rows.join(own, on="model").assign(among_best=models.isin(best)))
     return pd.concat(parts)
 
 
 def among_best(comparison: Comparison, models: list[str]) -> list[str]:
     """The model with the top cross-fitted score, and those that are not shown to be below it."""
-    scores = pd.Series(map(comparison.score, models), models, float).dropna()
-    pairs = comparison.pairs(models)
-    top = pairs["model"].iloc[:1] if len(pairs) else scores.index
-    beaten = pairs["other"][pairs["model"].isin(top) & (pairs["verdict"] == "above")]
-    return scores.index.difference(beaten.tolist()).tolist()
+    ranked, pairs = [name for name in comparison.ranked if name in models], comparison.pairs(models)
+    beaten = pairs["other"][pairs["model"].isin(ranked[:1]) & (pairs["verdict"] == "above")]
+    return [name for name in ranked if name not in set(beaten)]
 
 
 def pair_table(

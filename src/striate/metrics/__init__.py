@@ -36,7 +36,6 @@ class Metric:
     matrix: str = ""  # the layer's, one of MATRICES
     _: KW_ONLY
     sentence: str = ""  # for the report's methods; it may name keys of the config in braces
-    first_order: str = ""  # its name in prose, if its bootstrap is linear in the images' weights
     scores_voxels: bool = False  # each voxel gets a score of its own
     subsamples_units: bool = False
     ceiling_from_repeats: bool = False  # each subject's own; RDMs get one from the other subjects
@@ -79,39 +78,33 @@ METRICS = {
     "cka": Metric(
         *("rsa", "Linear CKA", "CKA", "cka", "gram"),
         sentence="Linear centred kernel alignment followed Kornblith et al. 2019.",
-        first_order="CKA",
     ),
     "procrustes": Metric(
         *("rsa", "Procrustes", "Cosine of the shape angle", "procrustes", "gram"),
         sentence="Procrustes similarity was the cosine of the angular shape distance (Williams "
         "et al. 2021).",
-        first_order="Procrustes similarity",
     ),
     "match_units": Metric(
         *("matching", "Matching (per unit)", "Pearson’s r"),
         sentence="Each unit was matched to the voxel that it correlated with most on training "
         "images, and the pairs were correlated on test images.",
-        first_order="matching",
     ),
     "match_voxels": Metric(
         *("matching", "Matching (per voxel)", "Pearson’s r"),
         sentence="Each voxel was matched to the unit that it correlated with most on training "
         "images, and the pairs were correlated on test images.",
-        first_order="matching",
         scores_voxels=True,
     ),
     "match_voxels_equal": Metric(
         *("matching", "Matching (per voxel, equal units)", "Pearson’s r"),
         sentence="Voxels were also matched within five random subsamples of {equal_units} units of "
         "each layer (all units of a narrower one).",
-        first_order="matching",
         subsamples_units=True,
     ),
     "ridge": Metric(
         *("ridge", "Ridge regression", "Pearson’s r"),
         sentence="Ridge regression predicted each voxel from the standardised units, and was "
         "scored by mean test r.",
-        first_order="ridge regression",
         scores_voxels=True,
         ceiling_from_repeats=True,
     ),

@@ -11,7 +11,7 @@ from striate.compute.devices import choose_device
 from striate.datasets.recordings import Recordings
 from striate.metrics import LEAST_FOR_AN_RDM
 from striate.metrics.folds import split
-from striate.metrics.test_sets import LEAST_PER_FOLD, clusters
+from striate.metrics.test_sets import LEAST_WITH_FOLDS, bundles, clusters
 
 EQUAL_UNITS = 1000
 
@@ -60,10 +60,14 @@ class Brain:
         return clusters(self.images, self.groups)
 
     @cached_property
+    def bundle(self) -> np.ndarray:
+        return bundles(self.cluster, self.seed)
+
+    @cached_property
     def fold_clusters(self) -> list[int]:
         """How many independent images, or groups of them, each test fold has."""
         return [len(set(self.cluster[fold])) for fold in self.test_folds]
 
     @property
     def fold_intervals(self) -> bool:
-        return self.intervals and min(self.fold_clusters) >= LEAST_PER_FOLD
+        return self.intervals and sum(self.fold_clusters) >= LEAST_WITH_FOLDS

@@ -7,27 +7,36 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-# From how often each image is drawn (draws × images) to the scores (draws × subjects).
-Rescore = Callable[[np.ndarray], np.ndarray]
+from striate.metrics.terms import Terms
+
+
+class Share(NamedTuple):
+    """What some sets of test images add to one subject's score. All sets add up to the layer's."""
+
+    terms: Terms
+    between_groups: Terms | None = None  # the same without the pairs of images within a group
+    chance: float = 0.0
+
+    def plus(self, other: "Share") -> "Share":
+        ours, theirs = self.between_groups, other.between_groups
+        between = ours.plus(theirs) if ours and theirs else None
+        return Share(self.terms.plus(other.terms), between, self.chance + other.chance)
 
 
 class HeldOut(NamedTuple):
-    """The layer on one set of test images."""
+    """The layer on the sets of test images, for the subjects that have a score."""
 
-    validation_score: float  # how good the layer is without them; NaN if there is no telling
-    rescore: Rescore  # its score on them
-    # Each subject's score by this set, such that the sets average to the layer's score. Given
-    # where `rescore` is on another scale.
-    pseudo_value: Callable[[], np.ndarray] | None = None
+    # How good the layer is without each set: sets × subjects. NaN if there is no telling.
+    validation: np.ndarray
+    share: Callable[[int, Sequence[int]], Share]  # from the numbers of a subject and of some sets
+    sizes: np.ndarray  # the number of images in each bundle of the terms
+    parts: float  # a set has one in so many of the images
 
 
 @dataclass(frozen=True)
 class LayerScores:
-    """`held_out` and `whole` cover only the subjects that have a score."""
-
     scores: np.ndarray  # for each subject; NaN where there is no RDM to compare
-    held_out: Sequence[HeldOut] = ()  # for each set of test images, if there are intervals
-    whole: Rescore | None = None  # on all images at once, if the metric has no folds
+    held_out: HeldOut | None = None  # if there are intervals
     details: dict[str, np.ndarray] = field(default_factory=dict)  # each for each subject
     voxels: dict[str, np.ndarray] = field(default_factory=dict)  # each subject's voxels' scores
     rdm: np.ndarray | None = None  # the layer's, for a figure: images × images
@@ -43,11 +52,3 @@ def with_missing(scores: ArrayLike, present: Sequence[bool]) -> np.ndarray:
     everyone = np.full(len(present), np.nan)
     everyone[np.flatnonzero(present)] = scores
     return everyone
-
-
-def to_first_order(scores: np.ndarray, influence: np.ndarray, images: np.ndarray) -> Rescore:
-    """Each subject's score, as a linear function of how often these `images` are drawn.
-
-    An image's influence is the score's derivative by that image's weight: images × subjects.
-    """
-    return lambda counts: scores + (counts[:, images] - 1) @ influence

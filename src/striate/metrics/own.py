@@ -1,14 +1,13 @@
 """A user's own metric: `function(layer, subject) -> float`, of two matrices of images × images.
 
 Nothing is known about the function, so it is tried on small simulated matrices. That finds most
-mistakes before a long job, and tells which kind of interval suits it.
+mistakes before a long job, and tells whether pairs of images can be left out of it.
 """
 
 import inspect
 import threading
 import traceback
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -18,11 +17,10 @@ import numpy as np
 from striate.compute.constancy import is_constant
 from striate.errors import InputError
 from striate.metrics import Metric
-from striate.metrics.comparisons import Comparator, Score, draw_by_draw
+from striate.metrics.comparisons import Comparator
 from striate.metrics.rsa.matrices import Matrix
 from striate.project import PACKAGE
 
-MOST_DRAWS = 250  # of the images; each takes 11 calls for each subject and model
 PROBE_SHAPE = (40, 12)  # images × units
 ARGUMENTS = (
     "It gets the layer's and the subject's matrix of images × images, for any number of images. "
@@ -49,14 +47,12 @@ class OwnMetric:
         self._check_probe_scores()
         same, *_, unrelated = self.probe_scores
         near = 0.2 * (same - unrelated)
-        self.chance_is_zero = abs(unrelated) < near
         # As for the built-in metrics, unless 0 would be a good score, as of a negated distance.
         self.constant_scores_zero = unrelated > -near
 
     def comparator(self) -> Comparator:
-        if self.matrix != "gram" and self.chance_is_zero and self._needs_only_pairs():
-            return Comparator(self.score, resampled=partial(with_fewer_draws, self.score))
-        return Comparator(self.score, influence=partial(jackknife_influence, self.score))
+        only_pairs = self.matrix != "gram" and self._needs_only_pairs()
+        return Comparator(self.score, reads_only_pairs=only_pairs)
 
     def score(self, layer: Matrix, subject: Matrix) -> float:
         """The function gets copies, so that what it writes into them reaches no other score."""
@@ -73,7 +69,7 @@ class OwnMetric:
     def _needs_only_pairs(self) -> bool:
         """Whether neither the pairs' order nor their number matters, as for a correlation.
 
-        Only then can images be drawn twice, since a pair of copies must be left out.
+        Only then can it be tested against chance without the pairs within groups.
         """
         layer, pairs = self.layers[1], len(self.subject.pairs)
         twice = np.random.default_rng(0).permutation(2 * pairs) % pairs
@@ -158,28 +154,6 @@ class OwnMetric:
 
     def _error(self, text: str) -> InputError:
         return InputError(f"The metric '{self.name}' {text}")
-
-
-def with_fewer_draws(
-    score: Score, layer: Matrix, subject: Matrix, counts: np.ndarray
-) -> np.ndarray:
-    """The first row of `counts` (1 + draws × images) is the sample itself.
-
-    After `MOST_DRAWS`, the draws of images come round again, and meet new draws of subjects.
-    """
-    scores = draw_by_draw(score, layer, subject, counts[: 1 + MOST_DRAWS])
-    return np.concatenate([scores[:1], np.resize(scores[1:], len(counts) - 1)])
-
-
-def jackknife_influence(score: Score, layer: Matrix, subject: Matrix) -> np.ndarray:
-    """Each image's influence, from the score without it: the jackknife.
-
-    All of these scores are of equally many images, so what their number does to them cancels.
-    """
-    images = np.arange(len(layer.square))
-    others = (np.delete(images, image) for image in images)
-    without = np.array([score(layer.of(rest), subject.of(rest)) for rest in others])
-    return (without.mean() - without) * (len(images) - 1) / len(images)
 
 
 def probe_patterns() -> list[np.ndarray]:

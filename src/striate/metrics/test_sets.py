@@ -1,26 +1,33 @@
 """The sets of test images of the metrics without folds. All models get the same, seeded ones."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
 PARTS = 5
 SETS = list(combinations(range(PARTS), 2))  # each pair of parts is one test set
 LEAST_FOR_SETS = 15  # with fewer, a test set's RDM has too few entries to rank
-LEAST_PER_FOLD = 4  # images or groups; over fewer, a correlation hardly shows their influence
-MOST_AT_ONCE = 600  # images in one RDM that is resampled; the time grows with their square
+LEAST_WITH_FOLDS = 10  # images, or groups of them
+MOST_AT_ONCE = 600  # images in one RDM that judges a layer; the time grows with their square
+MOST_BUNDLES = 120 * PARTS
 NEEDS = (
-    f"Intervals need {LEAST_PER_FOLD} images in each test fold, and in matching 3 folds; metrics "
-    f"without folds need {LEAST_FOR_SETS} images. With groups, that is {LEAST_PER_FOLD} groups in "
-    f"each fold, and {PARTS} in all."
+    f"Under metrics with folds, intervals need {LEAST_WITH_FOLDS} images, or as many groups if "
+    "there are any, and matching needs 3 folds to choose a layer. Metrics without folds need "
+    f"{LEAST_FOR_SETS} images in {PARTS} groups or more."
 )
 
 
 def clusters(images: int, groups: Sequence[str] | None) -> np.ndarray:
     """For each image, the number of what it is sampled with: its group, or else itself."""
     return np.arange(images) if groups is None else np.unique(groups, return_inverse=True)[1]
+
+
+def bundles(cluster: np.ndarray, seed: int) -> np.ndarray:
+    """For each image, the number of its bundle of clusters. Modulo `PARTS`, that is its part."""
+    return np.random.default_rng(seed).permutation(cluster.max() + 1)[cluster] % MOST_BUNDLES
 
 
 def parts(cluster: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
@@ -47,21 +54,11 @@ def test_sets(images: int, groups: Sequence[str] | None, seed: int) -> list[np.n
     ]
 
 
-def own_pairs(cluster: np.ndarray, seed: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Deals every pair of images to just one test set: each set's images, and a mask of its pairs.
-
-    A pair within one part lies in four sets, and goes to one of them at random. So a set has no
-    more than its share of the pairs within groups, which are the most alike.
-    """
-    part = parts(cluster, seed)[1]
-    lot = np.random.default_rng([seed, 2]).integers(PARTS - 1, size=len(part), dtype=np.int8)
-    for first, second in SETS:
-        images = np.flatnonzero(np.isin(part, [first, second]))
-        own, in_first = lot[images], part[images] == first
-        # The other part's number among the four that a part is paired with.
-        winning = np.where(in_first, second - 1, first)
-        drawn = (own[:, None] + own) % (PARTS - 1) == winning
-        yield images, (in_first[:, None] != in_first) | drawn
+def seeded_samples(images: int, groups: list[str] | None, seed: int) -> list[Any]:
+    """Some of what the metrics will draw. Models are paired only if all of them drew the same."""
+    drawn = [bundles(clusters(images, groups), seed), *test_sets(images, groups, seed)]
+    drawn.append(np.random.default_rng(seed).choice(10_000, 10, replace=False))
+    return [each.tolist() for each in drawn]
 
 
 def shown(images: int) -> slice:

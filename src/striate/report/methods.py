@@ -1,5 +1,6 @@
 """A methods paragraph, with its references. It tells what the run's results show was done."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -8,9 +9,9 @@ import pandas as pd
 
 from striate.config.study import Study
 from striate.datasets.responses import ZSCORED
-from striate.inference.bootstrap import DRAWS
 from striate.io.provenance import versions
 from striate.metrics import LEAST_FOR_AN_RDM, metric_named
+from striate.metrics.fold_terms import LEAST_FOR_INFLUENCES
 from striate.report.on_show import on_show, without_unshown_test
 
 REFERENCES = {
@@ -18,18 +19,20 @@ REFERENCES = {
     "artificial intelligence. Nature Neuroscience 25:116.",
     "Cichy et al. 2014": "Resolving human object recognition in space and time. Nature "
     "Neuroscience 17:455.",
+    "Hothorn et al. 2008": "Simultaneous inference in general parametric models. Biometrical "
+    "Journal 50:346.",
     "Kay et al. 2008": "Identifying natural images from human brain activity. Nature 452:352.",
     "Kornblith et al. 2019": "Similarity of neural network representations revisited. ICML.",
     "Kriegeskorte et al. 2008": "Representational similarity analysis: connecting the branches of "
     "systems neuroscience. Frontiers in Systems Neuroscience 2:4.",
     "Mendki, Srivastava and Soni": "Hand-engineered image-computable models can still outperform "
     "DNNs in V1 similarity.",
+    "Nadeau and Bengio 2003": "Inference for the generalization error. Machine Learning 52:239.",
     "Nili et al. 2014": "A toolbox for representational similarity analysis. PLoS Computational "
     "Biology 10:e1003553.",
     "Schuirmann 1987": "A comparison of the two one-sided tests procedure and the power approach "
     "for assessing the equivalence of average bioavailability. Journal of Pharmacokinetics and "
     "Biopharmaceutics 15:657.",
-    "Schütt et al. 2023": "Statistical inference on representational geometries. eLife 12:e82566.",
     "Williams et al. 2021": "Generalized shape metrics on neural representations. NeurIPS 34:4738.",
 }
 
@@ -245,44 +248,53 @@ def inference(
         some = rows["metric"].nunique() < scored["metric"].nunique()
         return f" under {titles(rows)}" if some else ""
 
-    def corrected(rows: pd.DataFrame) -> str:
-        several = rows["model"].nunique() > 1
-        return ", with Bonferroni's correction over the models" if several else ""
+    def corrected(rows: pd.DataFrame, how: str) -> str:
+        return f", corrected over the models by {how}" if rows["model"].nunique() > 1 else ""
 
-    compared = scored.dropna(subset="difference")
+    compared, bonferroni = scored.dropna(subset="difference"), "Bonferroni's rule"
     if len(compared):
         crossfit = any(len(records[x]["units"]) > 1 for x in {reference, *compared["model"]})
         how = ", scoring each set of test images in the layer that was best without it"
+        how += " for the other subjects" if compared["subjects"].max() > 1 else ""
         yield f"Models were compared with {reference}{under(compared)}{how if crossfit else ''}."
-        drawn = "whole groups of images" if pd.notna(overview.get("groups")) else "images"
-        for several, rows in compared.groupby(compared["subjects"] > 1):
-            which = f" under {titles(rows)}" if len(rows) < len(compared) else ""
-            source = bootstrap(study, rows, drawn, bool(several))
-            yield f"Standard errors{which} came from {source}."
-        tests = "Differences were judged by t-tests"
+        yield from standard_errors(study, compared, overview, crossfit)
+        max_t = "the single-step max-t test (Hothorn et al. 2008)"
+        yield f"Differences were judged by t-tests at 0.05{corrected(compared, max_t)}."
         if compared["p_equivalence"].notna().any():
-            tests += (
-                f", and equivalence within {100 * equivalence:g}% of {reference}'s score by two "
-                "one-sided tests (Schuirmann 1987), each"
+            yield (
+                f"Equivalence within {100 * equivalence:g}% of {reference}'s score was judged by "
+                f"two one-sided tests (Schuirmann 1987){corrected(compared, bonferroni)}."
             )
-        yield f"{tests} at 0.05{corrected(compared)}."
     tested = scored.dropna(subset="p")
     if len(tested):
         yield (
             f"Stars{under(tested)} show paired t-tests of best-layer scores against {reference} "
-            f"over subjects{corrected(tested)}."
+            f"over subjects{corrected(tested, bonferroni)}."
         )
 
 
-def bootstrap(study: Study, rows: pd.DataFrame, drawn: str, several_subjects: bool) -> str:
-    text = f"a bootstrap over {drawn}"
-    if several_subjects:
-        text = f"a corrected two-factor bootstrap over subjects and {drawn} (Schütt et al. 2023)"
-    linear = list(filter(None, (study.metrics[name].first_order for name in rows["metric"])))
-    order = f" (to first order in the images' weights for {listed(linear)})" if linear else ""
-    if own := [name for name in rows["metric"] if study.metrics[name].is_users]:
-        order += f", but for {listed(own)} with fewer draws or by the jackknife"
-    return f"{text} with {DRAWS} draws{order}"
+def standard_errors(
+    study: Study, compared: pd.DataFrame, overview: pd.Series, crossfit: bool
+) -> Iterator[str]:
+    has_groups = pd.notna(overview.get("groups"))
+    drawn = "whole groups of images" if has_groups else "images"
+    for several, rows in compared.groupby(compared["subjects"] > 1):
+        which = f" under {titles(rows)}" if len(rows) < len(compared) else ""
+        sampled = (
+            f"subjects and {drawn} as crossed random factors" if several else f"{drawn} as random"
+        )
+        choice = ", and allowed for the choice of layers" if crossfit else ""
+        yield (
+            f"Standard errors{which} treated {sampled}, counting each pair of images once as in a "
+            f"U-statistic{choice}."
+        )
+    with_folds = compared[[study.metrics[name].has_folds for name in compared["metric"]]]
+    clusters = overview.get("groups" if has_groups else "images", math.inf)
+    if len(with_folds) and clusters < LEAST_FOR_INFLUENCES * study.config["folds"]:
+        yield (
+            f"Under {titles(with_folds)}, the variance over images came from the folds' scores, "
+            "corrected for their shared training images (Nadeau and Bengio 2003)."
+        )
 
 
 def titles(rows: pd.DataFrame) -> str:

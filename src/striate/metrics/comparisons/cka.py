@@ -11,5 +11,4 @@ def score(layer: Matrix, subject: Matrix) -> float:
 
 
 def influence(layer: Matrix, subject: Matrix) -> np.ndarray:
-    # An image has a row and a column, so it counts twice.
-    return 2 * cosine_influence(layer.centred, subject.centred)
+    return cosine_influence(layer.centred, subject.centred)

@@ -19,4 +19,4 @@ def influence(layer: Matrix, subject: Matrix) -> np.ndarray:
     width = max(a.shape[1], b.shape[1], 1)
     a, b = (np.pad(each, ((0, 0), (0, width - each.shape[1]))) for each in (a, b))
     left, _, right = np.linalg.svd(a.T @ b)
-    return cosine_influence(a @ left @ right, b)
+    return np.diag(cosine_influence(a @ left @ right, b).sum(axis=1))  # to first order only

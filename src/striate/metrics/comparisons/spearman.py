@@ -2,27 +2,34 @@
 
 import numpy as np
 
-from striate.metrics.rsa.kendall import DRAWS_AT_A_TIME, Ranking
+from striate.metrics.rsa.kendall import Ranking
 from striate.metrics.rsa.matrices import Matrix, ratio
+
+CHANCE_IS_ZERO = True
 
 
 def score(layer: Matrix, subject: Matrix) -> float:
-    a, b = (x.ranking.midranks() - (len(x.ranking.ranks) + 1) / 2 for x in (layer, subject))
+    a, b = centred_ranks(layer.ranking), centred_ranks(subject.ranking)
     return float(ratio(a @ b, np.sqrt((a @ a) * (b @ b))))
 
 
-def resampled(layer: Matrix, subject: Matrix, counts: np.ndarray) -> np.ndarray:
-    rows, columns = np.triu_indices(counts.shape[1], 1)
-    scores = []
-    for part in np.split(counts, range(DRAWS_AT_A_TIME, len(counts), DRAWS_AT_A_TIME)):
-        weights = (part.T[rows] * part.T[columns]).astype(float)  # entries × draws
-        a, b = (centred_ranks(each.ranking, weights) for each in (layer, subject))
-        ab, aa, bb = (np.einsum("ed,ed,ed->d", weights, *x) for x in ((a, b), (a, a), (b, b)))
-        scores.append(ratio(ab, np.sqrt(aa * bb)))
-    return np.concatenate(scores)
+def influence(layer: Matrix, subject: Matrix) -> np.ndarray:
+    a, b = centred_ranks(layer.ranking), centred_ranks(subject.ranking)
+    length_a, length_b = np.linalg.norm(a), np.linalg.norm(b)
+    a, b = ratio(a, length_a), ratio(b, length_b)
+    rho = a @ b
+    own = a * b - rho * (a**2 + b**2) / 2
+    # An entry also raises the ranks of those above it, and lowers the others'.
+    own += ratio(above_less_below(layer.ranking, b - rho * a), 2 * length_a)
+    own += ratio(above_less_below(subject.ranking, a - rho * b), 2 * length_b)
+    return layer.placed(own)
 
 
-def centred_ranks(ranking: Ranking, weights: np.ndarray) -> np.ndarray:
-    through = weights[ranking.order].cumsum(axis=0)[ranking.counts.cumsum() - 1]
-    below = np.vstack([0 * through[:1], through[:-1]])
-    return (below + through - through[-1])[ranking.ranks]
+def centred_ranks(ranking: Ranking) -> np.ndarray:
+    return ranking.midranks() - (len(ranking.ranks) + 1) / 2
+
+
+def above_less_below(ranking: Ranking, values: np.ndarray) -> np.ndarray:
+    """For each entry, the sum of the `values` of those that rank above it, less that below."""
+    of_ties = np.bincount(ranking.ranks, values)
+    return (of_ties.sum() + of_ties - 2 * of_ties.cumsum())[ranking.ranks]

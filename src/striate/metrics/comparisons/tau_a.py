@@ -2,14 +2,16 @@
 
 import numpy as np
 
-from striate.metrics.rsa.kendall import concordance, resampled_counts
+from striate.metrics.rsa.kendall import concordance, own_concordances
 from striate.metrics.rsa.matrices import Matrix, ratio
+
+CHANCE_IS_ZERO = True
 
 
 def score(layer: Matrix, subject: Matrix) -> float:
     return float(ratio(concordance(layer.ranking, subject.ranking), layer.ranking.pairs))
 
 
-def resampled(layer: Matrix, subject: Matrix, counts: np.ndarray) -> np.ndarray:
-    agreeing, _, _, pairs = resampled_counts(layer.ranking, subject.ranking, counts)
-    return ratio(agreeing, pairs)
+def influence(layer: Matrix, subject: Matrix) -> np.ndarray:
+    own = ratio(own_concordances(layer.ranking, subject.ranking), layer.ranking.pairs)
+    return layer.placed(own - own.sum() / max(len(own), 1))

@@ -32,7 +32,6 @@ class MeanCorrelation(NamedTuple):
 
     r: float
     influence: np.ndarray  # of each of that fold's images
-    untouched: list[int]  # the folds that were neither trained nor tested on
 
 
 class BlockPairs(NamedTuple):
@@ -60,6 +59,7 @@ class Pairs:
         self.best_units = [torch.zeros_like(voxels.tests[fold]) for _, fold in self.tests]
         self.sums = [self.choosers.new_zeros(1 + voxels.sizes[fold]) for _, fold in self.unit_tests]
         left_out = [np.flatnonzero(~folds).tolist() for folds in voxels.training]
+        # For each test, the folds that it neither trains nor tests on.
         self.untouched = [[f for f in left_out[k] if f != tested] for k, tested in self.tests]
 
     def find(self, units: Candidates) -> BlockPairs:
@@ -91,7 +91,7 @@ class Pairs:
         """For each test, over the units that chose a voxel."""
         counts = self.choosers.sum(dim=1).clamp(min=1)
         tests = zip(self.tests, self.sums, strict=True)
-        return self._unpacked([total / counts[k] for (k, _), total in tests])
+        return unpacked([total / counts[k] for (k, _), total in tests])
 
     def of_voxels(self) -> list[MeanCorrelation]:
         """For each test, over the voxels that chose a unit."""
@@ -101,17 +101,17 @@ class Pairs:
             summed(self.voxels.tests[fold].double(), best_units.double(), weights[k])
             for (k, fold), best_units in zip(self.tests, self.best_units, strict=True)
         ]
-        return self._unpacked(means)
+        return unpacked(means)
 
     def each_voxel(self) -> np.ndarray:
-        """Its test r, averaged over the tests."""
+        """Its r in each test: tests × voxels."""
         tests = zip(self.tests, self.best_units, strict=True)
         r = [paired_correlations(self.voxels.tests[fold] * units) for (_, fold), units in tests]
-        return torch.stack(r).mean(dim=0).cpu().numpy()
+        return torch.stack(r).cpu().numpy()
 
-    def _unpacked(self, means: list[Tensor]) -> list[MeanCorrelation]:
-        tests = zip((mean.cpu().numpy() for mean in means), self.untouched, strict=True)
-        return [MeanCorrelation(mean[0], mean[1:], untouched) for mean, untouched in tests]
+
+def unpacked(means: list[Tensor]) -> list[MeanCorrelation]:
+    return [MeanCorrelation(x[0], x[1:]) for x in (mean.cpu().numpy() for mean in means)]
 
 
 def summed(a: Tensor, b: Tensor, weights: Tensor) -> Tensor:

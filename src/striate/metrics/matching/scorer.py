@@ -1,7 +1,6 @@
 """Runs matching for every subject, and gathers each metric's scores."""
 
 from collections.abc import Mapping
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +11,8 @@ from striate.compute.devices import parallel_map
 from striate.metrics import Metric
 from striate.metrics.blocks import LayerArray, map_blocks
 from striate.metrics.brain import Brain
-from striate.metrics.layer_scores import HeldOut, LayerScores, to_first_order
+from striate.metrics.fold_terms import TestFold, over_folds
+from striate.metrics.layer_scores import LayerScores
 from striate.metrics.matching import validation
 from striate.metrics.matching.candidates import Candidates, padded
 from striate.metrics.matching.pairs import BlockPairs, MeanCorrelation, Pairs
@@ -36,7 +36,9 @@ class Scorer:
         self.training = np.array([~np.isin(range(count), folds) for folds in left_out])
         self.outer, self.inner = slice(count), slice(count, None)
         self.subjects = [self.candidates(padded(y)) for y in brain.responses.values()]
-        self.sampled = [self.candidates(padded(validation.sampled_voxels(brain)))] if inner else []
+        samples = validation.sampled_voxels(brain) if inner else []
+        self.sampled = [self.candidates(padded(np.hstack(samples)))] if inner else []
+        self.sample_ends = np.cumsum([sample.shape[1] for sample in samples], dtype=int)
         self.needs_subsamples = bool(inner) or any(x.subsamples_units for x in metrics.values())
 
     def __call__(self, layer: LayerArray) -> dict[str, LayerScores]:
@@ -86,38 +88,47 @@ class Scorer:
 
     def by_units(self, pairs: LayerPairs) -> LayerScores:
         matched = np.array([(own.choosers > 0).sum().item() for own in pairs.subjects])
+        subsamples = [[own.of_units() for own in subjects] for subjects in pairs.subsampled]
         return self.layer_scores(
             [own.of_units() for own in pairs.subjects],
-            [own.of_units() for own in chain(*pairs.subsampled)],
+            self.validated_in_subsamples(pairs, subsamples),
             details={"voxels_matched": matched / len(self.folds)},
         )
 
     def by_voxels(self, pairs: LayerPairs) -> LayerScores:
+        judged = None
+        for sample in pairs.sampled:
+            voxels = np.split(sample.each_voxel(), self.sample_ends, axis=1)[
+                :-1
+            ]  # less the padding
+            r = np.transpose([own.mean(axis=1) for own in voxels])
+            judged = validation.validation_scores(r, sample.untouched, len(self.folds))
         subjects = zip(self.brain.responses.items(), pairs.subjects, strict=True)
-        return self.layer_scores(
-            [own.of_voxels() for own in pairs.subjects],
-            [own.of_voxels() for own in pairs.sampled],
-            voxels={name: own.each_voxel()[: y.shape[1]] for (name, y), own in subjects},
-        )
+        each = {name: own.each_voxel().mean(axis=0)[: y.shape[1]] for (name, y), own in subjects}
+        return self.layer_scores([own.of_voxels() for own in pairs.subjects], judged, voxels=each)
 
     def by_voxels_in_subsamples(self, pairs: LayerPairs) -> LayerScores:
         subsamples = [[own.of_voxels() for own in subjects] for subjects in pairs.subsampled]
         subjects = [averaged(own) for own in zip(*subsamples, strict=True)]
-        return self.layer_scores(subjects, list(chain(*subsamples)))
+        return self.layer_scores(subjects, self.validated_in_subsamples(pairs, subsamples))
 
-    def layer_scores(self, subjects: list[Tests], inner: list[Tests], **more: Any) -> LayerScores:
-        """The `subjects` give the scores, and the `inner` rounds the validation scores."""
-        count = len(self.folds)
-        r = np.array([[own[fold].r for own in subjects] for fold in range(count)])
+    def validated_in_subsamples(
+        self, pairs: LayerPairs, subsamples: list[list[Tests]]
+    ) -> np.ndarray | None:
+        if not subsamples:
+            return None
+        r = np.mean([[[test.r for test in own] for own in each] for each in subsamples], axis=0)
+        return validation.validation_scores(r.T, pairs.subsampled[0][0].untouched, len(self.folds))
+
+    def layer_scores(
+        self, subjects: list[Tests], judged: np.ndarray | None, **more: Any
+    ) -> LayerScores:
+        """`judged` are the validation scores (folds × subjects), if there are any."""
+        r = np.array([[own[fold].r for own in subjects] for fold in range(len(self.folds))])
         if not self.brain.fold_intervals:
             return LayerScores(r.mean(axis=0), **more)
-        tests = ((test.untouched, test.r) for test in chain(*inner))
-        held_out = []
-        for fold, validation_score in enumerate(validation.validation_scores(tests, count)):
-            influence = np.array([own[fold].influence for own in subjects]).T
-            influence *= validation.widening(self.brain, fold)
-            rescore = to_first_order(r[fold], influence, self.folds[fold])
-            held_out.append(HeldOut(validation_score, rescore))
+        judged = np.full(r.shape, np.nan) if judged is None else judged
+        held_out = over_folds(self.brain, judged, lambda own, fold: TestFold(*subjects[own][fold]))
         return LayerScores(r.mean(axis=0), held_out, **more)
 
     def candidates(self, columns: Tensor | np.ndarray) -> Candidates:
@@ -130,5 +141,5 @@ def averaged(subsamples: tuple[Tests, ...]) -> Tests:
     means = []
     for same in zip(*subsamples, strict=True):
         r, influence = np.mean([x.r for x in same]), np.mean([x.influence for x in same], axis=0)
-        means.append(MeanCorrelation(float(r), influence, same[0].untouched))
+        means.append(MeanCorrelation(float(r), influence))
     return means

@@ -5,7 +5,6 @@ so tell how good a layer is without either. For that, samples of the units and v
 """
 
 import math
-from collections.abc import Iterable, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -24,25 +23,20 @@ def inner_rounds(folds: int) -> list[tuple[int, ...]]:
     return [(a, b) for a, b in combinations(range(folds), 2) if min(b - a, folds + a - b) <= 2]
 
 
-def sampled_voxels(brain: Brain) -> np.ndarray:
-    """Images × voxels: equally many of each subject."""
-    each, random = (
-        math.ceil(SAMPLED_VOXELS / len(brain.subjects)),
-        np.random.default_rng(brain.seed),
-    )
-    return np.hstack([random.permutation(y, axis=1)[:, :each] for y in brain.responses.values()])
+def sampled_voxels(brain: Brain) -> list[np.ndarray]:
+    """For each subject, images × equally many voxels."""
+    each = math.ceil(SAMPLED_VOXELS / len(brain.subjects))
+    random = np.random.default_rng(brain.seed)
+    return [random.permutation(y, axis=1)[:, :each] for y in brain.responses.values()]
 
 
-def validation_scores(tests: Iterable[tuple[Sequence[int], float]], folds: int) -> list[float]:
-    """For each fold, the mean r of the tests that neither trained nor tested on it.
+def validation_scores(r: np.ndarray, untouched: list[list[int]], folds: int) -> np.ndarray:
+    """Folds × subjects: the mean r of the tests that neither trained nor tested on a fold.
 
-    A test is given as the folds that it did not touch, and its r.
+    `r` is tests × subjects, and `untouched` has the folds that each test did not touch.
     """
-    without: list[list[float]] = [[] for _ in range(folds)]
-    for untouched, r in tests:
-        for fold in untouched:
-            without[fold].append(r)
-    return [float(np.mean(r)) if r else np.nan for r in without]
+    uses = np.array([[fold in each for each in untouched] for fold in range(folds)], float)
+    return uses @ r / np.where(uses.any(axis=1), uses.sum(axis=1), np.nan)[:, None]
 
 
 def influences(a: Tensor, b: Tensor, products: Tensor, weights: Tensor, r: Tensor) -> Tensor:
@@ -54,13 +48,3 @@ def influences(a: Tensor, b: Tensor, products: Tensor, weights: Tensor, r: Tenso
     cross = weights @ products
     squares = torch.mul(a, a, out=products).addcmul_(b, b)
     return cross - r @ squares / 2
-
-
-def widening(brain: Brain, fold: int) -> float:
-    """A factor for what the influence on a test correlation misses.
-
-    An image draws the means and the slope towards itself. It also helps to choose the other
-    folds' pairs, which at most doubles the variance. That shows between subjects, if any.
-    """
-    count = brain.fold_clusters[fold]
-    return count / (count - 2) * (1 if len(brain.subjects) > 1 else 2**0.5)

@@ -14,15 +14,16 @@ from striate.errors import InputError
 from striate.metrics import Metric
 from striate.metrics.blocks import LayerArray
 from striate.metrics.brain import Brain
-from striate.metrics.comparisons import Comparator, tau_b
+from striate.metrics.comparisons import tau_b
 from striate.metrics.fold_moments import FoldMoments
-from striate.metrics.layer_scores import HeldOut, LayerScores, to_first_order, with_missing
+from striate.metrics.fold_terms import TestFold, effective_images, over_folds
+from striate.metrics.layer_scores import LayerScores, with_missing
 from striate.metrics.ridge import regression, validation
 from striate.metrics.ridge.kernels import fold_solvers
 from striate.metrics.ridge.regression import ALPHAS, Fit
 from striate.metrics.ridge.solver import KernelRidge
-from striate.metrics.rsa.intervals import rescoring
 from striate.metrics.rsa.matrices import Matrix
+from striate.metrics.terms import Bundling
 
 
 class Subject:
@@ -48,7 +49,7 @@ class FoldScores:
     alpha: float
     r: np.ndarray  # for each voxel
     rdms: tuple[Matrix, Matrix] | None = None  # of the test images: predicted, and measured
-    influence: np.ndarray | None = None  # of each image on the mean r
+    tested: TestFold | None = None  # of the mean r
     validation_r: float = np.nan
     validation_tau: float = np.nan
 
@@ -66,6 +67,13 @@ class Scorer:
         self.subjects = list(parallel_map(prepare, brain.responses.values()))
         with_rsa = any(metric.compares_rdms for metric in metrics.values())
         self.needs_rdms = [with_rsa and has_rdm for has_rdm in brain.has_rdm]
+        self.bundlings = [
+            Bundling(
+                brain.bundle[test], brain.bundle[np.concatenate(others)], brain.bundle.max() + 1
+            )
+            for fold, test in enumerate(self.folds)
+            for others in [self.folds[:fold] + self.folds[fold + 1 :]]
+        ]
 
     def __call__(self, layer: LayerArray) -> dict[str, LayerScores]:
         solvers = enumerate(fold_solvers(layer, self.brain))
@@ -105,9 +113,15 @@ class Scorer:
 
         left_out = validation.leave_one_out(leave_one_out_hat, subject.responses, training)
         scores.validation_r = validation.mean_correlation(left_out)
-        scores.influence = validation.influences(
+        influence, pairs = validation.influences(
             r, predicted, measured, fit.hat, left_out, training
         )
+        images = None
+        if self.brain.groups is not None:
+            both = torch.hstack([predicted.values, measured]).numpy()
+            images = effective_images(both, self.brain.cluster[self.folds[fold]])
+        by_bundles = self.bundlings[fold].summed(pairs)
+        scores.tested = TestFold(r.mean().item(), influence, by_bundles, images)
         if self.needs_rdms[index]:
             scores.validation_tau = validation.rdm_similarity(left_out)
         return scores
@@ -120,12 +134,11 @@ class Scorer:
             subject: np.mean([fold[index].r for fold in folds], axis=0)
             for index, subject in enumerate(self.brain.subjects)
         }
-        held_out = []
-        for fold in folds if self.brain.fold_intervals else []:
-            scores = np.array([own.r.mean() for own in fold])
-            influence = np.array([own.influence for own in fold]).T
-            rescore = to_first_order(scores, influence, np.concatenate(self.folds))
-            held_out.append(HeldOut(float(np.mean([own.validation_r for own in fold])), rescore))
+        held_out = None
+        if self.brain.fold_intervals:
+            judged = np.array([[own.validation_r for own in fold] for fold in folds])
+            tested = [[own.tested for own in fold if own.tested] for fold in folds]
+            held_out = over_folds(self.brain, judged, lambda subject, fold: tested[fold][subject])
         means = np.array([r.mean() for r in voxels.values()])
         return LayerScores(means, held_out, details=details, voxels=voxels)
 
@@ -133,12 +146,25 @@ class Scorer:
         """The mean τ-b over folds, from folds × subjects."""
         if not any(self.needs_rdms):
             return LayerScores(with_missing([], self.needs_rdms), details=details)
-        scores, held_out, comparator = [], [], Comparator(tau_b.score, tau_b.resampled)
-        for fold, images in zip(folds, self.folds, strict=True):
-            rdms = [own.rdms for own in fold if own.rdms]
-            scores.append([tau_b.score(*pair) for pair in rdms])
-            if self.brain.fold_intervals:
-                validation_score = float(np.mean([own.validation_tau for own in fold if own.rdms]))
-                held_out.append(HeldOut(validation_score, rescoring(comparator, rdms, images)))
+        rdms = [[own.rdms for own in fold if own.rdms] for fold in folds]
+        scores = [[tau_b.score(*pair) for pair in fold] for fold in rdms]
         means = with_missing(np.mean(scores, axis=0), self.needs_rdms)
-        return LayerScores(means, held_out, details=details)
+        if not self.brain.fold_intervals:
+            return LayerScores(means, details=details)
+
+        def on_all_pairs(subject: int, fold: int) -> TestFold:
+            return compared(*rdms[fold][subject])
+
+        def between_groups(subject: int, fold: int) -> TestFold:
+            cluster = self.brain.cluster[self.folds[fold]]
+            return compared(*(rdm.between(cluster) for rdm in rdms[fold][subject]))
+
+        judged = np.array([[own.validation_tau for own in fold if own.rdms] for fold in folds])
+        between = None if self.brain.groups is None else between_groups
+        return LayerScores(means, over_folds(self.brain, judged, on_all_pairs, between), details)
+
+
+def compared(predicted: Matrix, measured: Matrix) -> TestFold:
+    """Of the RDMs of a fold's test images. An image acts through its row and its column."""
+    entries = tau_b.influence(predicted, measured)
+    return TestFold(tau_b.score(predicted, measured), entries.sum(axis=0) + entries.sum(axis=1))

@@ -46,18 +46,17 @@ def influences(
     hat: Tensor,
     left_out: LeaveOneOut,
     training: Tensor,
-) -> np.ndarray:
-    """For each image, the derivative by its weight of the mean of `r` over the voxels.
+) -> tuple[np.ndarray, np.ndarray]:
+    """What each test image adds to the mean of `r` over the voxels, and what each training image
+    adds through each test image's prediction: test images × training images.
 
     `r` correlates `predicted` with `measured`: test images × voxels, normalised. `hat` (test
     images × images) made the predictions, and `training` marks the images that it was fitted to.
     """
     x, y = predicted.values, measured
-    influence = hat.new_empty(len(training))
     # A test image acts on the correlation itself.
-    influence[~training] = (x * y - r * (x.square() + y.square()) / 2).mean(dim=1)
+    influence = (x * y - r * (x.square() + y.square()) / 2).mean(dim=1)
     # A training image moves each prediction by its residual, times its weight in that prediction.
     slope = (y - r * x).mul_(predicted.scale / len(r)).float()  # of the mean r, by each prediction
     residuals = (left_out.measured - left_out.predicted).float()
-    influence[training] = (inner_products(slope, residuals) * hat[:, training]).sum(dim=0)
-    return influence.numpy()
+    return influence.numpy(), (inner_products(slope, residuals) * hat[:, training]).numpy()

@@ -1,29 +1,43 @@
 """A comparison of matrices on sets of test images, for the choice of layers and the intervals.
 
-What a `HeldOut` refers to stays in memory while its layer waits to be chosen. So its functions
-are given the few matrices that they need, and do their work only if they are called.
+What a `HeldOut` refers to stays in memory while its layer waits to be chosen. So it is given only
+the matrices of all images, and does its work only if it is called.
 """
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from striate.compute.devices import parallel_map
 from striate.metrics.brain import Brain
-from striate.metrics.comparisons import Comparator, draw_by_draw
-from striate.metrics.layer_scores import HeldOut, Rescore
+from striate.metrics.comparisons import Comparator, Score
+from striate.metrics.layer_scores import Share
 from striate.metrics.rsa.matrices import Matrix
-from striate.metrics.test_sets import MOST_AT_ONCE, SETS, own_pairs
+from striate.metrics.terms import Bundling, Terms
+from striate.metrics.test_sets import PARTS, SETS
 
 APART = np.array([[not set(a) & set(b) for b in SETS] for a in SETS])  # sets that share no image
+FEW_BUNDLES = 5 * PARTS  # for a score that must be computed anew without every two of them
+SHUFFLES = 20  # for a chance level, over all subjects together
 
 
 class SplitMatrix(NamedTuple):
     whole: Matrix
-    of_sets: list[Matrix]  # of the images of each test set
+    of_sets: list[Matrix]  # of the images of each of the `SETS`, batch after batch
+
+
+def validation_scores(score: Score, layer: SplitMatrix, subjects: list[SplitMatrix]) -> np.ndarray:
+    """Sets × subjects: the mean score on the three sets that share no image with a set."""
+
+    def on_set(index: int) -> list[float]:
+        return [score(layer.of_sets[index], subject.of_sets[index]) for subject in subjects]
+
+    scores = list(parallel_map(on_set, range(len(layer.of_sets))))
+    return APART @ np.reshape(scores, (-1, len(SETS), len(subjects))).mean(axis=0) / APART[0].sum()
 
 
 @dataclass(frozen=True)
@@ -31,103 +45,92 @@ class OnTestSets:
     """One layer against the subjects that have a matrix."""
 
     brain: Brain
-    sets: list[np.ndarray]  # the images of each of the `SETS`, batch after batch
     comparator: Comparator
-    layer: SplitMatrix
-    subjects: list[SplitMatrix]
+    layer: Matrix
+    subjects: list[Matrix]
     scores: np.ndarray  # each subject's, on all images
 
-    def held_out(self) -> list[HeldOut]:
-        """For each of the `SETS`."""
-        validation = self.validation_scores()
-        if self.comparator.influence:
-            return list(map(HeldOut, validation, self.linearized(self.comparator.influence)))
-        return list(map(HeldOut, validation, self.resampled(), self.pseudo_values()))
+    @property
+    def bundle(self) -> np.ndarray:
+        return bundles_for(self.comparator, self.brain.bundle)
 
-    def whole(self) -> Rescore | None:
-        """The bootstrap of all images at once, where they are few enough and may be drawn twice."""
-        if self.comparator.influence or self.brain.images > MOST_AT_ONCE:
-            return None
-        pairs = [(self.layer.whole, subject.whole) for subject in self.subjects]
-        return rescoring(self.comparator, pairs, np.arange(self.brain.images))
+    def share(self, subject: int, sets: Sequence[int]) -> Share:
+        own, comparator = self.subjects[subject], self.comparator
+        whole = terms_of(comparator, self.layer, own, self.bundle, self.scores[subject])
+        between = None
+        if self.brain.groups is not None and comparator.reads_only_pairs:
+            both = self.layer.between(self.brain.cluster), own.between(self.brain.cluster)
+            terms = terms_of(comparator, *both, self.bundle, comparator.score(*both))
+            between = share_of_sets(terms, sets)
+        chance = 0.0 if comparator.chance_is_zero else self.chance(subject)
+        return Share(share_of_sets(whole, sets), between, chance * len(sets) / len(SETS))
 
-    def validation_scores(self) -> list[float]:
-        """For each set, the mean score on the three sets that share no image with it."""
+    def chance(self, subject: int) -> float:
+        """The mean score with the images shuffled.
 
-        def mean_score(index: int) -> float:
-            subjects = [subject.of_sets[index] for subject in self.subjects]
-            return scores_against(self.comparator, self.layer.of_sets[index], subjects).mean()
-
-        means = list(parallel_map(mean_score, range(len(self.sets))))
-        by_set = np.reshape(means, (-1, len(SETS))).mean(axis=0)
-        return [float(by_set[apart].mean()) for apart in APART]
-
-    def resampled(self) -> list[Rescore]:
-        """For each set, its score computed anew for every draw: the mean over its batches."""
-        batches = []
-        for index, images in enumerate(self.sets):
-            pairs = [(self.layer.of_sets[index], each.of_sets[index]) for each in self.subjects]
-            batches.append(rescoring(self.comparator, pairs, images))
-
-        def rescore(own: list[Rescore], counts: np.ndarray) -> np.ndarray:
-            return np.mean([batch(counts) for batch in own], axis=0)
-
-        return [partial(rescore, batches[index :: len(SETS)]) for index in range(len(SETS))]
-
-    def pseudo_values(self) -> list[Callable[[], np.ndarray]]:
-        """For each set: the score on all images, moved by how far the set's own pairs score above
-        the average set's.
-
-        Every pair belongs to one set, so the luck of the images that chose the layer is as much
-        in that average as in the score, and cancels.
+        If the pairs within groups cannot be left out, groups are moved whole.
         """
-        brain, score, scores = self.brain, self.comparator.score, self.scores
-        layer = Matrix(self.layer.whole.square, self.layer.whole.size)  # without its ranking
-        subjects = [subject.whole for subject in self.subjects]
-
-        def on(images: np.ndarray, kept: np.ndarray) -> list[float]:
-            part = layer.of(images, kept)
-            return [score(part, subject.of(images, kept)) for subject in subjects]
-
-        @cache
-        def of_all_sets() -> np.ndarray:
-            dealt = own_pairs(brain.cluster, brain.seed)
-            own = np.array(list(parallel_map(lambda each: on(*each), dealt)))  # sets × subjects
-            return scores + own - own.mean(axis=0)
-
-        return [partial(lambda index: of_all_sets()[index], index) for index in range(len(SETS))]
-
-    def linearized(self, derivative: Callable[[Matrix, Matrix], np.ndarray]) -> list[Rescore]:
-        """For a score that depends on the number of images, and so on a test set alone would be on
-        another scale. Each set gives the score of as many images as there are, had they all been
-        like its own: its pseudo-value, to first order.
-        """
-        layer, scores = self.layer.whole, self.scores
-        subjects = [subject.whole for subject in self.subjects]
-        sets = [np.concatenate(self.sets[index :: len(SETS)]) for index in range(len(SETS))]
-        gain = len(sets) * self.brain.images / sum(map(len, sets))
-
-        @cache
-        def influence() -> np.ndarray:
-            return np.array([derivative(layer, each) for each in subjects]).T  # images × subjects
-
-        def rescore(images: np.ndarray, counts: np.ndarray) -> np.ndarray:
-            return scores + gain * counts[:, images] @ influence()[images]
-
-        return [partial(rescore, images) for images in sets]
+        brain, own = self.brain, self.subjects[subject]
+        cluster = np.arange(brain.images) if self.comparator.reads_only_pairs else brain.cluster
+        random = np.random.default_rng([brain.seed, 3, subject])
+        orders = (
+            shuffled(cluster, random) for _ in range(math.ceil(SHUFFLES / len(self.subjects)))
+        )
+        return float(np.mean([self.comparator.score(self.layer.reordered(x), own) for x in orders]))
 
 
-def scores_against(comparator: Comparator, layer: Matrix, subjects: list[Matrix]) -> np.ndarray:
-    return np.array(list(parallel_map(partial(comparator.score, layer), subjects)), dtype=float)
+def shuffled(cluster: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """An order of the images in which each group takes the place of one of its size."""
+    sizes, order = np.bincount(cluster), np.empty_like(cluster)
+    drawn = random.permutation(len(sizes))[cluster]
+    order[np.lexsort((cluster, sizes[cluster]))] = np.lexsort((drawn, sizes[cluster]))
+    return order
 
 
-def rescoring(
-    comparator: Comparator, pairs: Sequence[tuple[Matrix, Matrix]], images: np.ndarray
-) -> Rescore:
-    """`pairs` has, for each subject, the layer's matrix and its own. Both are of these images."""
-    resampled = comparator.resampled or partial(draw_by_draw, comparator.score)
+def share_of_sets(terms: Terms, sets: Sequence[int]) -> Terms:
+    """These sets' tenths of the score, moved by what their own bundles and pairs add to it.
 
-    def rescore(counts: np.ndarray) -> np.ndarray:
-        return np.array(list(parallel_map(lambda x: resampled(*x, counts[:, images]), pairs))).T
+    What lies within one part belongs to four sets, a quarter to each. The luck of the other images,
+    which chose the layer, is in the score and, with the opposite sign, in these terms, and cancels.
+    """
+    if len(sets) == len(SETS):
+        return terms
+    of_parts = np.zeros((PARTS, PARTS))
+    for first, second in (SETS[index] for index in sets):
+        of_parts[[first, second], [second, first]] = 1
+        of_parts[[first, second], [first, second]] += 1 / (PARTS - 1)
+    part = np.arange(len(terms.single)) % PARTS
+    single, pairs = terms.single * of_parts[part, part], terms.pairs * of_parts[part][:, part]
+    score = terms.score * len(sets) / len(SETS) + single.sum() + pairs.sum() / 2
+    return Terms(score, single, pairs)
 
-    return rescore
+
+def bundles_for(comparator: Comparator, bundle: np.ndarray) -> np.ndarray:
+    return bundle if comparator.influence else bundle % FEW_BUNDLES
+
+
+def terms_of(
+    comparator: Comparator, layer: Matrix, subject: Matrix, bundle: np.ndarray, score: float
+) -> Terms:
+    """`bundle` is from `bundles_for`, and `score` is that of the two matrices."""
+    if comparator.influence:
+        bundling = Bundling(bundle, bundle, bundle.max() + 1)
+        return Terms.of(score, bundling.summed(comparator.influence(layer, subject)))
+    return Terms(score, *by_leaving_out(comparator.score, layer, subject, bundle))
+
+
+def by_leaving_out(
+    score: Score, layer: Matrix, subject: Matrix, bundle: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The terms of any score, from its values without every two bundles.
+
+    These are all of about as many images, so what their number does to a score cancels.
+    """
+    n = bundle.max() + 1
+    rests = (np.flatnonzero((bundle != a) & (bundle != b)) for a, b in combinations(range(n), 2))
+    without = np.array([score(layer.of(rest), subject.of(rest)) for rest in rests])
+    lost = np.zeros((n, n))  # the terms of all pairs that have one of the two bundles
+    lost[np.triu_indices(n, 1)] = (without.mean() - without) * math.comb(n - 2, 2) / math.comb(n, 2)
+    lost += lost.T
+    total = lost.sum(axis=1) / (n - 3)  # of one bundle's pairs
+    return np.zeros(n), (total[:, None] + total - lost) * (1 - np.eye(n))

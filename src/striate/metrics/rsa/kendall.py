@@ -6,7 +6,6 @@ from striate.compute.compiling import compiled
 
 # Dissimilarities that are equal on paper differ by this share of their size after float64 sums.
 ROUNDING = 1e-14
-DRAWS_AT_A_TIME = 64
 
 
 class Ranking:
@@ -36,16 +35,11 @@ def concordance(first: Ranking, second: Ranking) -> int:
     return _concordance(second.ranks[first.order], first.counts, len(second.counts))
 
 
-def resampled_counts(first: Ranking, second: Ranking, counts: np.ndarray) -> np.ndarray:
-    """For two RDMs whose images are drawn `counts` times (draws × images): 4 × draws.
-
-    The rows are the concordance, the pairs of entries untied in the first RDM and in the second,
-    and all pairs. An image is not compared with its own copies.
-    """
-    rows, columns = (each[first.order] for each in np.triu_indices(counts.shape[1], 1))
-    entries = second.ranks[first.order], rows, columns, first.counts, len(second.counts)
-    parts = np.split(counts, range(DRAWS_AT_A_TIME, len(counts), DRAWS_AT_A_TIME))
-    return np.hstack([_weighted(*entries, part.T.astype(np.int32, order="C")) for part in parts])
+def own_concordances(first: Ranking, second: Ranking) -> np.ndarray:
+    """For each entry, the others that are concordant with it less those that are discordant."""
+    own = np.empty(len(first.ranks))
+    own[first.order] = _own_concordances(second.ranks[first.order], first.counts, second.counts)
+    return own
 
 
 @compiled()
@@ -81,66 +75,51 @@ def _concordance(ranks: np.ndarray, tie_sizes: np.ndarray, levels: int) -> int:
     total = start = 0
     for size in tie_sizes:
         for index in range(start, start + size):
-            lower, node = 0, np.int64(ranks[index])
-            while node > 0:
-                lower += tree[node]
-                node &= node - 1
-            higher = start - lower - met[ranks[index]]
-            total += lower - higher
+            total += _lower_less_higher(tree, met, ranks[index], start)
         for index in range(start, start + size):
-            met[ranks[index]] += 1
-            node = np.int64(ranks[index]) + 1
-            while node <= levels:
-                tree[node] += 1
-                node += node & -node
+            _meet(tree, met, ranks[index])
         start += size
     return total
 
 
 @compiled()
-def _weighted(
-    ranks: np.ndarray,
-    rows: np.ndarray,
-    columns: np.ndarray,
-    tie_sizes: np.ndarray,
-    levels: int,
-    counts: np.ndarray,
-) -> np.ndarray:
-    """As `_concordance`, with a weight for each draw wherever that has a 1.
+def _own_concordances(ranks: np.ndarray, tie_sizes: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """As `_concordance`, for each entry. `counts` says how many entries have each rank.
 
-    All draws walk the tree together, so the innermost loops vectorise.
+    Entries before its run are concordant if they rank lower, and those after it if higher.
+    The latter are all entries less those met by the end of the run, so one pass is enough.
     """
-    draws = counts.shape[1]
-    tree, met = np.zeros((levels + 1, draws), np.int32), np.zeros((levels, draws), np.int32)
-    lower, weight = np.empty(draws, np.int32), np.empty(draws, np.int32)
-    before, start = np.zeros(draws, np.int32), 0
-    sums = np.zeros((4, draws), np.int64)
+    levels, own = len(counts), np.empty(len(ranks), np.int64)
+    tree, met = np.zeros(levels + 1, np.int32), np.zeros(levels, np.int32)
+    among_all = 2 * np.cumsum(counts) - counts - len(ranks)
+    start = 0
     for size in tie_sizes:
         for index in range(start, start + size):
-            row, column, rank = rows[index], columns[index], ranks[index]
-            for draw in range(draws):
-                lower[draw] = met[rank, draw] - before[draw]
-            node = np.int64(rank)
-            while node > 0:
-                for draw in range(draws):
-                    lower[draw] += 2 * tree[node, draw]
-                node &= node - 1
-            for draw in range(draws):
-                copies = np.int64(counts[row, draw] * counts[column, draw])
-                sums[0, draw] += copies * lower[draw]
-                sums[1, draw] += copies * before[draw]
+            own[index] = _lower_less_higher(tree, met, ranks[index], start)
         for index in range(start, start + size):
-            row, column, rank = rows[index], columns[index], ranks[index]
-            for draw in range(draws):
-                weight[draw] = copies = counts[row, draw] * counts[column, draw]
-                sums[2, draw] += np.int64(copies) * (before[draw] - met[rank, draw])
-                met[rank, draw] += copies
-                before[draw] += copies
-            node = np.int64(rank) + 1
-            while node <= levels:
-                for draw in range(draws):
-                    tree[node, draw] += weight[draw]
-                node += node & -node
+            _meet(tree, met, ranks[index])
         start += size
-    sums[3] = before.astype(np.int64) * (before - 1) // 2
-    return sums
+        for index in range(start - size, start):
+            rank = ranks[index]
+            so_far = own[index] if size == 1 else _lower_less_higher(tree, met, rank, start)
+            own[index] += so_far - among_all[rank]
+    return own
+
+
+@compiled(inline="always")
+def _lower_less_higher(tree: np.ndarray, met: np.ndarray, rank: int, entries: int) -> int:
+    """Of the `entries` met so far."""
+    lower, node = 0, np.int64(rank)
+    while node > 0:
+        lower += tree[node]
+        node &= node - 1
+    return 2 * lower + met[rank] - entries
+
+
+@compiled(inline="always")
+def _meet(tree: np.ndarray, met: np.ndarray, rank: int) -> None:
+    met[rank] += 1
+    node = np.int64(rank) + 1
+    while node < len(tree):
+        tree[node] += 1
+        node += node & -node

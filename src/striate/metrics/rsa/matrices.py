@@ -12,26 +12,50 @@ class Matrix:
     """An RDM or a Gram matrix. What is derived from it is kept, to serve every comparison.
 
     `size` is that of the numbers that its entries were computed from, where that is known: 1 for
-    1 − r, however small the difference. `kept` marks the entries that count as `pairs`.
+    1 − r, however small the difference. Two images of one `cluster` do not count as a pair.
     """
 
     def __init__(
-        self, square: np.ndarray, size: float | None = None, kept: np.ndarray | bool = True
+        self, square: np.ndarray, size: float | None = None, cluster: np.ndarray | None = None
     ) -> None:
-        self.square, self.size, self._kept = square, size, kept
+        self.square, self.size, self._cluster = square, size, cluster
+        self._between: Matrix | None = None
 
-    def of(self, images: np.ndarray, kept: np.ndarray | bool = True) -> "Matrix":
-        """Of these images only, which may repeat. An image and its own copy are no pair."""
-        different = images[:, None] != images
-        return Matrix(self.square[np.ix_(images, images)], self.size, different & kept)
+    def of(self, images: np.ndarray) -> "Matrix":
+        """Of these images only."""
+        cluster = None if self._cluster is None else self._cluster[images]
+        return Matrix(self.square[np.ix_(images, images)], self.size, cluster)
+
+    def reordered(self, order: np.ndarray) -> "Matrix":
+        """As `of`, for an order of all images, which leaves the `patterns` as they are."""
+        matrix = self.of(order)
+        if "patterns" in vars(self):
+            matrix.patterns = self.patterns[order]
+        return matrix
+
+    def between(self, cluster: np.ndarray) -> "Matrix":
+        """Without the pairs within a cluster. It is kept, since a subject's serves every layer."""
+        if self._between is None or not np.array_equal(self._between._cluster, cluster):  # type: ignore[arg-type]
+            self._between = Matrix(self.square, self.size, cluster)
+        return self._between
 
     def copy(self) -> "Matrix":
-        return Matrix(self.square.copy(), self.size, self._kept)
+        return Matrix(self.square.copy(), self.size, self._cluster)
 
     @property
     def pairs(self) -> np.ndarray:
         """The entries above the diagonal."""
-        return self.square[~np.tri(len(self.square), dtype=bool) & self._kept]
+        return self.square[self._is_pair()]
+
+    def placed(self, values: np.ndarray) -> np.ndarray:
+        """Images × images, with these values at the `pairs` and zeros elsewhere."""
+        square = np.zeros(self.square.shape)
+        square[self._is_pair()] = values
+        return square
+
+    def _is_pair(self) -> np.ndarray:
+        above = ~np.tri(len(self.square), dtype=bool)
+        return above if self._cluster is None else above & (self._cluster[:, None] != self._cluster)
 
     @cached_property
     def ranking(self) -> Ranking:
@@ -57,6 +81,6 @@ def ratio(numerator: Any, denominator: Any) -> np.ndarray:
 
 
 def cosine_influence(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """The derivative of the cosine of two matrices by each row's weight."""
+    """The derivative of the cosine of two matrices by each entry's weight."""
     a, b = ratio(a, np.linalg.norm(a)), ratio(b, np.linalg.norm(b))
-    return (a * b - np.vdot(a, b) * (a**2 + b**2) / 2).sum(axis=1)
+    return a * b - np.vdot(a, b) * (a**2 + b**2) / 2

@@ -1,6 +1,7 @@
 """Compares a layer's matrix of images × images with each subject's, under each metric."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
@@ -9,12 +10,12 @@ from striate.metrics import LEAST_FOR_AN_RDM, Metric
 from striate.metrics.blocks import LayerArray
 from striate.metrics.brain import Brain
 from striate.metrics.comparisons import Comparator, built_in
-from striate.metrics.layer_scores import LayerScores, with_missing
+from striate.metrics.layer_scores import HeldOut, LayerScores, with_missing
 from striate.metrics.own import OwnMetric
-from striate.metrics.rsa.intervals import OnTestSets, SplitMatrix, scores_against
+from striate.metrics.rsa.intervals import OnTestSets, SplitMatrix, validation_scores
 from striate.metrics.rsa.matrices import Matrix
 from striate.metrics.rsa.rdm import matrices
-from striate.metrics.test_sets import test_sets
+from striate.metrics.test_sets import PARTS, test_sets
 
 
 class Scorer:
@@ -39,13 +40,16 @@ class Scorer:
 
     def layer_scores(self, comparator: Comparator, kind: str, layer: SplitMatrix) -> LayerScores:
         subjects = self.subjects[counterpart(kind)]
-        scores = scores_against(comparator, layer.whole, [x.whole for x in subjects.values()])
+        wholes = [subject.whole for subject in subjects.values()]
+        scores = np.array(list(parallel_map(partial(comparator.score, layer.whole), wholes)), float)
         everyone = with_missing(scores, [name in subjects for name in self.brain.subjects])
         rdm = layer.whole.square if kind == "rdm" and self.brain.intervals else None
         if not self.sets:
             return LayerScores(everyone, rdm=rdm)
-        tested = OnTestSets(self.brain, self.sets, comparator, layer, [*subjects.values()], scores)
-        return LayerScores(everyone, tested.held_out(), tested.whole(), rdm=rdm)
+        validation = validation_scores(comparator.score, layer, [*subjects.values()])
+        tested = OnTestSets(self.brain, comparator, layer.whole, wholes, scores)
+        held_out = HeldOut(validation, tested.share, np.bincount(tested.bundle), PARTS / 2)
+        return LayerScores(everyone, held_out, rdm=rdm)
 
     def split(self, matrix: Matrix) -> SplitMatrix:
         return SplitMatrix(matrix, [matrix.of(images) for images in self.sets])
@@ -54,7 +58,7 @@ class Scorer:
 def comparator_of(name: str, metric: Metric) -> Comparator:
     if metric.is_users:
         return OwnMetric(name, metric).comparator()
-    return built_in(str(metric.comparison))
+    return built_in(metric)
 
 
 def subject_matrices(brain: Brain, kind: str) -> dict[str, Matrix]:

@@ -10,6 +10,7 @@ import pandas as pd
 from striate.errors import first_few
 from striate.inference.best_layer import in_series, label
 from striate.inference.comparisons import VERDICTS, Comparison, Estimate
+from striate.inference.families import Family
 from striate.inference.frontier import leaders
 from striate.metrics import NO_RDM
 from striate.metrics.test_sets import NEEDS
@@ -29,12 +30,12 @@ class Case:
     comparison: Comparison
     hmax: str
     rivals: pd.DataFrame
-    tests: int
+    family: Family | None  # of all models against this one, as in the summary
     frontier: dict[int, list[str]]
     year: float
 
     def lead(self, these: list[str], those: list[str] | None = None) -> Estimate:
-        return self.comparison.difference(these, those or [self.hmax], self.tests)
+        return self.comparison.difference(these, those or [self.hmax], self.family)
 
     def verdict(self, lead: Estimate) -> str:
         return lead.verdict(self.comparison.margin(self.hmax))
@@ -175,8 +176,8 @@ def claims(
         best = leaders(present.assign(score=scores).dropna(subset="year"), top, window)
         frontier = {year: rows["model"].tolist() for year, rows in best.items()}
         year = models.set_index("model")["year"][hmax]
-        tests = len(models) - len(missing) - 1
-        verdict, numbers = claim.judge(Case(comparison, hmax, present, tests, frontier, year))
+        family = comparison.family([(name, hmax) for name in models["model"] if name != hmax])
+        verdict, numbers = claim.judge(Case(comparison, hmax, present, family, frontier, year))
         if left_out := rivals["model"][rivals["model"].isin(missing)].tolist():
             numbers += f" Left out, since their RSA is missing: {first_few(left_out)}."
         return verdict, numbers
