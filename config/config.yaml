@@ -7,7 +7,7 @@ reference: hmax # every model is tested against it; null for no tests
 metrics: [rsa, rsa_centered, match_units, match_voxels, match_voxels_equal, ridge]
 
 folds: 5
-seed: 42 # of the folds, the bootstrap and the subsamples
+seed: 42 # of the folds, the test sets and the subsamples
 near_duplicates: group # images that are the same or nearly so stay in one fold; or ignore
 standardize: train # ridge scales the test images as the training images; or per_fold
 crop: none # every model sees the whole image; or checkpoint, for its own centre crop

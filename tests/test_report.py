@@ -60,7 +60,7 @@ def assert_page(project):
         assert verdicts == [x for roi in ("V1", "V2") for x in project.table("claims", roi).verdict]
         methods = page.inner_text("#paragraph")
         assert "2 subjects to 15 images in V1, V2" in methods and "matched" not in methods
-        assert "eLife 12:e82566" in page.inner_text("body")
+        assert "Biopharmaceutics 15:657" in page.inner_text("body")
 
         table, summary = page.locator("table.sortable").first, project.table("summary")
         scores = sorted(summary["score_crossfit"])

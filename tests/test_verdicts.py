@@ -127,7 +127,7 @@ def test_the_chance_level_of_cka_is_its_mean_over_all_pairings():
 
 def assert_knowing_the_groups_is_chance(responses, groups, metrics):
     group, random = np.unique(groups, return_inverse=True)[1], np.random.default_rng(0)
-    layer = random.normal(size=(group.max() + 1, 50))[group]
+    layer = np.eye(group.max() + 1)[group]
     layer += 0.01 * random.normal(size=layer.shape)
     found = scorer_of(brain_of(responses, groups=groups), metrics)({"x": layer}).evidence
     for metric, evidence in found.items():

@@ -35,8 +35,8 @@ class LayerChoice:
         # For each layer that is no copy: its subjects' scores, then its validation scores.
         self.tables: list[np.ndarray] = []
         self.leaders: dict[str, HeldOut] = {}
-        self.chosen = np.empty((0, 0), object)  # the layer's name: sets × subjects
-        self._record = np.empty((0, 0))  # and its validation score
+        self.chosen: np.ndarray = np.empty((0, 0), object)  # the layer's name: sets × subjects
+        self._record: np.ndarray = np.empty((0, 0))  # and its validation score
 
     def meet(self, name: str, scores: LayerScores) -> None:
         if not scores.known.size:

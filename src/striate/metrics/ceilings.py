@@ -69,8 +69,9 @@ def of_rdms(
     scalings = {name: scaling_for(each.score) for name, each in comparators.items()}
     rows, p = [], chance_of_agreement(list(subjects.values()))
     terms: dict[str, list[Terms]] = {name: [] for name in comparators}
-    has_error = bundle is not None and len(bundle) >= LEAST_FOR_SETS and bundle.max() + 1 >= PARTS
-    own_bundles = {name: bundles_for(x, bundle) for name, x in comparators.items() if has_error}
+    own_bundles = {}
+    if bundle is not None and len(bundle) >= LEAST_FOR_SETS and bundle.max() + 1 >= PARTS:
+        own_bundles = {name: bundles_for(each, bundle) for name, each in comparators.items()}
     for scaled in dict.fromkeys(scalings.values()):
         total = sum(map(scaled, subjects.values()))
         everyone = Matrix(squareform(total / len(subjects)))
@@ -80,7 +81,7 @@ def of_rdms(
                 each = comparators[metric]
                 lower = each.score(others, rdm)
                 rows.append((metric, subject, lower, each.score(everyone, rdm), p))
-                if has_error:
+                if own_bundles:
                     terms[metric].append(terms_of(each, others, rdm, own_bundles[metric], lower))
     errors = {x: standard_error(terms[x], np.bincount(own)) for x, own in own_bundles.items()}
     table = pd.DataFrame(rows, columns=COLUMNS[:-1])
