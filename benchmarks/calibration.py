@@ -90,6 +90,18 @@ def rates(table, by):
     return pd.DataFrame(found)
 
 
+def own_coverage(table):
+    """Of each model's own score. The truth is the mean of ten other such studies or more."""
+    cell = ["metric", "world", *SETTING]
+    studies = table.groupby([*cell, "seed"])["score"].mean()
+    others = studies.groupby(cell).transform("size") - 1
+    truth = ((studies.groupby(cell).transform("sum") - studies) / others)[others >= 10]
+    rows = table.join(truth.rename("truth"), on=[*cell, "seed"], how="inner")
+    covered = rows["truth"].between(rows["score_low"], rows["score_high"])
+    by_study = covered.groupby([rows[key] for key in [*cell, "seed"]]).mean()
+    return by_study.groupby("metric").agg(["size", "mean", "sem"])
+
+
 def is_outside(found, errors):
     """Whether a rate misses its aim by more than so many of its standard errors."""
     beyond = np.maximum(COVERAGE[0] - found["coverage"], found["coverage"] - COVERAGE[1])
@@ -132,6 +144,7 @@ def report(table):
     for column in ("world", "subjects", "images"):
         show(f"By {column}", rates(table, ["metric", column]))
     show("By the number of layers", rates(table, ["metric", "layers"]).iloc[:, :3])
+    show("Coverage of a model's own score", own_coverage(table))
 
 
 def main():

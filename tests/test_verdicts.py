@@ -158,3 +158,17 @@ def test_a_layer_that_only_one_subject_favours_is_not_chosen_for_it():
     table, found = scorer_of(brain_of(responses), ["ridge"])({"common": common, "own": own})
     scores = table.pivot(index="subject", columns="layer", values="score")
     assert found["ridge"].crossfit.scores[3] == pytest.approx(scores["common"]["d"])
+
+
+def test_the_macaques_ten_clips_are_doubted_only_if_they_are_mispaired(real_data):
+    stimuli, responses, groups = macaque(real_data / "henaff2021")
+    images = striate.list_images(real_data / "henaff2021/images")
+    pixels = striate.activations("pixels", [images[x] for x in stimuli[::2]])["pixels"][:, ::50]
+    for order, is_doubted in (
+        (np.arange(220), False),
+        (np.random.default_rng(0).permutation(220), True),
+    ):
+        paired = {name: y[::2] for name, y in responses.items()}
+        results = striate.compare({"a": pixels[order]}, paired, groups=groups[::2], metrics=["rsa"])
+        assert results.summary["verdict_chance"].item() == "undecided"
+        assert may_be_mispaired(results.summary, results.ceilings) == is_doubted

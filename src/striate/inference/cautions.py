@@ -8,6 +8,7 @@ from striate.inference.normalization import divisors, doubtful_ceiling
 from striate.metrics import LEAST_FOR_AN_RDM, metric_named
 
 SMALL_FOLD = 20  # a correlation over fewer images is mostly noise
+GOOD_SHARE = 0.25  # of the ceiling
 NOTHING_TO_PREDICT = "ridge found nothing to predict in this layer, so its score is not meaningful"
 
 
@@ -57,6 +58,12 @@ def all_missing(scores: pd.DataFrame, column: str) -> list[str]:
 
 
 def may_be_mispaired(summary: pd.DataFrame, ceilings: pd.DataFrame) -> bool:
-    """Whether the responses are reliable, and yet no model is above chance under any metric."""
-    verdicts = set(summary.get("verdict_chance", []))
-    return "undecided" in verdicts and "above" not in verdicts and not divisors(ceilings).empty
+    """Whether the responses are reliable, and yet no model is above chance under any metric.
+
+    With few groups even a good score is not shown to be above chance. That is no sign of a mistake.
+    """
+    verdicts, reliable = set(summary.get("verdict_chance", [])), divisors(ceilings)
+    if "undecided" not in verdicts or "above" in verdicts or reliable.empty:
+        return False
+    lead = summary["score_crossfit"] - summary["chance"]
+    return not (lead > GOOD_SHARE * summary["metric"].map(reliable)).any()
