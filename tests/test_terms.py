@@ -86,7 +86,7 @@ def test_an_images_terms_add_up_to_the_derivative_by_its_weight(metric):
     found = own.single * (2 if metric == "cka" else 1) + (own.pairs.sum(1) if own.pairs.size else 0)
     found = found[brain.bundle] * (5 if has_folds else 1)
     if has_folds:
-        expected[test] *= small_fold_factor(16) * (1 if metric == "ridge" else 2**0.5)
+        expected[test] *= small_fold_factor(16) * (1 if metric == "ridge" else 1.5)
     if metric == "ridge":  # a training image's residual is its leave-one-out one, which is larger
         line = stats.linregress(expected[train], found[train])
         assert line.rvalue > 0.99 and 1 < line.slope < 1.3

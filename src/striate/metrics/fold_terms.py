@@ -54,9 +54,7 @@ def by_images(brain: Brain, folds: dict[int, TestFold]) -> Terms:
             test.influence * small_fold_factor(brain.fold_clusters[fold], test.images) / count
         )
         if test.training is None:
-            # An image that suits another's partner is suited by the other's in turn. If the two
-            # folds gain alike, that doubles the variance, and it can do no more.
-            single += np.bincount(bundle, influence * 2**0.5, bundles)
+            single += np.bincount(bundle, influence * shared_training_factor(count), bundles)
         else:
             entries[np.unique(bundle)] += test.training / count
             single += np.bincount(bundle, influence, bundles)
@@ -91,13 +89,18 @@ def effective_images(columns: np.ndarray, cluster: np.ndarray) -> float:
     return 1 + 1 / (between**2 / (groups - 1) + (1 - between) ** 2 / (len(cluster) - groups))
 
 
-def by_folds(brain: Brain, folds: dict[int, TestFold]) -> Terms:
-    """The same with each fold as one bundle, so that the variance is that of the folds' scores.
+def shared_training_factor(folds: int) -> float:
+    """By how much test scores alone understate a standard error, as each fold trains the others.
 
-    They vary too little, since folds share training images. Nadeau and Bengio (2003) correct the
-    variance of their mean from 1 / folds to 1 / folds + test images / training images.
+    Nadeau and Bengio (2003) correct the variance of the folds' mean from 1 / folds of one fold's
+    to 1 / folds + test images / training images.
     """
+    return (1 + folds / (folds - 1)) ** 0.5
+
+
+def by_folds(brain: Brain, folds: dict[int, TestFold]) -> Terms:
+    """As `by_images`, with each fold as one bundle: the variance is that of the folds' scores."""
     count = len(brain.test_folds)
     shares = np.zeros(count)
     shares[list(folds)] = [test.score / count for test in folds.values()]
-    return Terms(shares.sum(), shares * (1 + count / (count - 1)) ** 0.5)
+    return Terms(shares.sum(), shares * shared_training_factor(count))

@@ -293,8 +293,10 @@ def standard_errors(
     if len(with_folds) and clusters < LEAST_FOR_INFLUENCES * study.config["folds"]:
         yield (
             f"Under {titles(with_folds)}, the variance over images came from the folds' scores, "
-            "corrected for their shared training images (Nadeau and Bengio 2003)."
+            f"{SHARED_TRAINING}."
         )
+    elif len(unfitted := with_folds[with_folds["metric"] != "ridge"]):
+        yield f"Under {titles(unfitted)}, the variance over test images was {SHARED_TRAINING}."
 
 
 def titles(rows: pd.DataFrame) -> str:
