@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from test_claims import described, scores_of
 
+from striate.datasets.recordings import Recordings
 from striate.datasets.reliability import ceiling
 from striate.datasets.responses import average_repeats
 from striate.inference import summary as results
@@ -100,3 +101,20 @@ def test_a_subject_of_pure_noise_has_no_normalised_ridge_score_and_is_named():
     assert each.isna().tolist() == [False, True]
     assert np.isnan([row.normalized, row.ceiling, row.ceiling_high]).all()
     assert "ridge's noise ceiling is not shown to be above 0 for 1, so" in row.warning
+
+
+def test_a_ceilings_standard_error_is_its_spread_over_samples_of_images(monkeypatch):
+    """The subjects see the same few causes, so a sample of images moves all of them alike."""
+    monkeypatch.setattr(ceilings, "SHUFFLES", 1)
+    random, ids, tables = np.random.default_rng(0), list(map(str, range(40))), []
+    weights = random.choice([-0.5, 0.5], size=(3, 4, 20))
+    for _ in range(40):
+        signals = random.normal(size=(40, 4)) @ weights
+        trials = np.tile(signals, (1, 3, 1)) + random.normal(size=(3, 120, 20))
+        subjects = {str(s): average_repeats(y, ids * 3, ids) for s, y in enumerate(trials)}
+        table = ceilings.noise_ceilings(
+            Recordings(ids, subjects), chosen_metrics(["rsa", "ridge"])
+        ).table
+        tables.append(table.groupby("metric")[["lower", "se_images"]].mean())
+    found = pd.concat(tables).groupby("metric")
+    np.testing.assert_allclose(found["se_images"].mean(), found["lower"].std(), rtol=0.3)

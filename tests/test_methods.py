@@ -98,6 +98,7 @@ def test_intervals_and_tests_are_described_only_for_the_metrics_that_have_them()
     assert "max-t" not in text and "max-t" in paragraph(study(["resnet18", "hmax"]))
     assert "Bonferroni" in paragraph(study(["resnet18", "hmax"], statistics="paper"))
     assert "Nadeau" in paragraph(study(), groups=19, grouped_by="named")
+    assert "Nadeau" in paragraph(study(metrics=["match_units"]))
     assert "Nadeau" not in paragraph(study(), groups=20, grouped_by="named")
     text = paragraph(study(), empty={"difference": ["ridge"]})
     assert "compared with pixels under “RSA”" in text
