@@ -108,7 +108,7 @@ def _ceiling(axes: Axes, rows: pd.DataFrame) -> None:
         axes.axhspan(*band, **style.CEILING)
         axes.set_ylim(min(low, band[0]), max(high, band[1] + 0.03 * (high - low)))
     else:
-        text = f"↑ ceiling {band[0]:.2f} to {band[1]:.2f}"
+        text = "↑ ceiling " + " to ".join(dict.fromkeys(f"{bound:.2f}" for bound in band))
         box = {"facecolor": style.CEILING["facecolor"], "linewidth": 0, "pad": 1.5}
         axes.set_title(text, loc="right", size=6, weight="normal", bbox=box)
 
