@@ -1,7 +1,7 @@
 """A methods paragraph, with its references. It tells what the run's results show was done."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import pandas as pd
