@@ -247,3 +247,33 @@ def test_load_says_what_is_wrong_with_a_folder(tmp_path):
     with pytest.raises(InputError, match="no ROI 'V2'"):
         striate.load(stored / "lab", "V2")
     assert striate.load(stored / "lab/V1").roi == "V1"
+
+
+def test_knowing_the_groups_is_not_above_chance_under_an_own_metric():
+    def pearson(layer, subject):
+        return np.corrcoef(layer.pairs, subject.pairs)[0, 1]
+
+    random, group = np.random.default_rng(2), np.repeat(np.arange(10), 6)
+    responses = {
+        name: random.normal(size=(10, 20))[group] + random.normal(size=(60, 20)) for name in "abcd"
+    }
+    found = striate.compare({"clips": np.eye(10)[group]}, responses, groups=group, metrics=pearson)
+    assert found.summary["score"].item() > 0.4
+    assert found.summary["verdict_chance"].item() == "undecided"
+
+
+def test_the_order_of_the_subjects_changes_no_p_even_beside_a_copy():
+    models = MODELS | {"copy": OTHER, "weak": TRUE + 3 * OTHER}
+    first, second = (
+        striate.compare(models, dict(subjects), **QUICK).summary["p_difference"]
+        for subjects in (RESPONSES.items(), reversed(RESPONSES.items()))
+    )
+    np.testing.assert_allclose(first, second, atol=1e-4)
+
+
+def test_a_good_score_without_intervals_speaks_for_the_pairing():
+    random = np.random.default_rng(0)
+    features = random.normal(size=(12, 30))
+    responses = {name: features + random.normal(size=features.shape) for name in "abcd"}
+    found = striate.compare({"true": features}, responses, metrics=["rsa", "ridge"])
+    assert "mispaired" not in repr(found)

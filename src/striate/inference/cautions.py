@@ -65,5 +65,6 @@ def may_be_mispaired(summary: pd.DataFrame, ceilings: pd.DataFrame) -> bool:
     verdicts, reliable = set(summary.get("verdict_chance", [])), divisors(ceilings)
     if "undecided" not in verdicts or "above" in verdicts or reliable.empty:
         return False
-    lead = summary["score_crossfit"] - summary["chance"]
+    # A metric without intervals has no verdict, but a good score under it speaks for the pairing.
+    lead = summary["score_crossfit"].fillna(summary["score"]) - summary["chance"].fillna(0)
     return not (lead > GOOD_SHARE * summary["metric"].map(reliable)).any()

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 from scipy import optimize, special
 
+from striate.compute.constancy import TOLERANCE
 from striate.inference.best_layer import ALPHA
 
 DIRECTIONS = 4000
@@ -28,6 +29,7 @@ class Family:
         self.doubt = 1 / max(degrees_of_freedom, 1)
         values, vectors = np.linalg.eigh(covariance)
         tests = weights @ (vectors * np.sqrt(values.clip(min=0))) @ vectors.T
+        tests[np.linalg.norm(tests, axis=1) < TOLERANCE] = 0  # between copies, all is rounding
         drawn = np.random.default_rng([seed, 1]).normal(size=(DIRECTIONS, self.dimensions))
         self.nearest = np.abs(of_length_one(drawn) @ of_length_one(tests).T).max(axis=1, initial=0)
 

@@ -56,10 +56,12 @@ class OwnMetric:
 
     def score(self, layer: Matrix, subject: Matrix) -> float:
         """The function gets copies, so that what it writes into them reaches no other score."""
+        has_constant = any(is_constant(x.min(), x.max()) for x in (layer.pairs, subject.pairs))
+        if has_constant and self.constant_scores_zero and self.matrix != "gram":
+            return 0.0  # or the function would correlate the rounding
         try:
             return self._finite(self._call(layer.copy(), subject.copy()))
         except InputError as error:
-            has_constant = any(is_constant(x.min(), x.max()) for x in (layer.pairs, subject.pairs))
             if has_constant and self.constant_scores_zero:
                 return 0.0
             which = ", one of which is constant" if has_constant else ""

@@ -53,8 +53,10 @@ def on_cross_fitting(shown: pd.DataFrame, reference: str | None) -> Iterator[str
     if shown["verdict_chance"].notna().any():
         yield (
             "The best, chance and the ceiling have tests of their own; the intervals shown do not "
-            "decide them. Chance is the score with images and responses paired at random. Where "
-            "the ceiling has two bounds, as RSA's has, the test is against the lower."
+            "decide them. Chance is the score with images and responses paired at random. If the "
+            "images have groups, an RSA earns part of its score just by telling them apart, which "
+            "the test against chance does not count. Where the ceiling has two bounds, as RSA's "
+            "has, the test is against the lower."
         )
 
 
