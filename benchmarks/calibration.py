@@ -91,14 +91,18 @@ def rates(table, by):
 
 
 def own_coverage(table):
-    """Of each model's own score. The truth is the mean of ten other such studies or more."""
-    cell = ["metric", "world", *SETTING]
-    studies = table.groupby([*cell, "seed"])["score"].mean()
-    others = studies.groupby(cell).transform("size") - 1
-    truth = ((studies.groupby(cell).transform("sum") - studies) / others)[others >= 10]
-    rows = table.join(truth.rename("truth"), on=[*cell, "seed"], how="inner")
-    covered = rows["truth"].between(rows["score_low"], rows["score_high"])
-    by_study = covered.groupby([rows[key] for key in [*cell, "seed"]]).mean()
+    """Of each model's own score, whose truth is known only as the mean of n such studies.
+
+    A study lies nearer to that mean than to the truth, by √((n − 1) / n).
+    """
+    cell = [table[key] for key in ["metric", "world", *SETTING]]
+    n, mean = (
+        table["seed"].groupby(cell).transform("nunique"),
+        table["score"].groupby(cell).transform("mean"),
+    )
+    radius = (table["score_high"] - table["score"]) * np.sqrt((n - 1) / n)
+    covered = ((table["score"] - mean).abs() <= radius)[n >= 3]
+    by_study = covered.groupby([*cell, table["seed"]]).mean()
     return by_study.groupby("metric").agg(["size", "mean", "sem"])
 
 
