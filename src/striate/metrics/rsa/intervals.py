@@ -66,17 +66,19 @@ class OnTestSets:
         return Share(share_of_sets(whole, sets), between, chance * len(sets) / len(SETS))
 
     def chance(self, subject: int) -> float:
-        """The mean score with the images shuffled.
+        """The mean score with the images shuffled, and any groups moved whole.
 
-        If the pairs within groups cannot be left out, groups are moved whole.
+        Where the test is on the pairs from different groups, those pairs are shuffled.
         """
         brain, own = self.brain, self.subjects[subject]
-        cluster = np.arange(brain.images) if self.comparator.reads_only_pairs else brain.cluster
         random = np.random.default_rng([brain.seed, 3, subject])
-        orders = (
-            shuffled(cluster, random) for _ in range(math.ceil(SHUFFLES / len(self.subjects)))
-        )
-        return float(np.mean([self.comparator.score(self.layer.reordered(x), own) for x in orders]))
+        shuffles = range(math.ceil(SHUFFLES / len(self.subjects)))
+        if brain.groups is not None and self.comparator.reads_only_pairs:
+            layer, own = self.layer.between(brain.cluster), own.between(brain.cluster)
+            layers = (layer.with_pairs(random.permutation(layer.pairs)) for _ in shuffles)
+        else:
+            layers = (self.layer.reordered(shuffled(brain.cluster, random)) for _ in shuffles)
+        return float(np.mean([self.comparator.score(each, own) for each in layers]))
 
 
 def shuffled(cluster: np.ndarray, random: np.random.Generator) -> np.ndarray:

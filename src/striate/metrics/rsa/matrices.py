@@ -39,6 +39,9 @@ class Matrix:
             self._between = Matrix(self.square, self.size, cluster)
         return self._between
 
+    def with_pairs(self, values: np.ndarray) -> "Matrix":
+        return Matrix(self.placed(values), self.size, self._cluster)
+
     def copy(self) -> "Matrix":
         return Matrix(self.square.copy(), self.size, self._cluster)
 
