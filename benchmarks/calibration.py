@@ -109,7 +109,8 @@ def own_coverage(table):
 def is_outside(found, errors):
     """Whether a rate misses its aim by more than so many of its standard errors."""
     beyond = np.maximum(COVERAGE[0] - found["coverage"], found["coverage"] - COVERAGE[1])
-    too_many = found["family-wise"] - FAMILY_WISE > errors * found["errors ±"]
+    worst = found[["family-wise", "of all pairs"]].max(axis=1)
+    too_many = worst - FAMILY_WISE > errors * found["errors ±"]
     return (beyond > errors * found["coverage ±"]) | too_many
 
 
