@@ -172,3 +172,13 @@ def test_the_macaques_ten_clips_are_doubted_only_if_they_are_mispaired(real_data
         results = striate.compare({"a": pixels[order]}, paired, groups=groups[::2], metrics=["rsa"])
         assert results.summary["verdict_chance"].item() == "undecided"
         assert may_be_mispaired(results.summary, results.ceilings) == is_doubted
+
+
+def test_a_pairs_verdict_rests_on_a_wider_error_than_its_plain_interval():
+    features = np.random.default_rng(0).normal(size=(2, 60, 12))
+    noise = np.random.default_rng(1).normal(size=(8, 60, 12))
+    responses = {str(k): features.sum(axis=0) + each for k, each in enumerate(noise)}
+    models = dict(zip("ab", features, strict=True))
+    pair = striate.compare(models, responses, metrics="rsa").pairs.iloc[0]
+    # One pair needs no correction, so all that widens it is the caution.
+    assert pair.family_high - pair.family_low > 1.05 * (pair.ci_high - pair.ci_low)

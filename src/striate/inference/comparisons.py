@@ -128,8 +128,13 @@ class Comparison:
         rows, family = [], self.family(pairs)
         for model, other in pairs:
             lead = self.difference([model], [other], family)
-            bounds = *lead.interval(), *lead.interval(family_wise=True)
-            rows.append((model, other, lead.value, *bounds, lead.verdict(self.margin(other))))
+            # The unbiased variance is now and then far too small, and many pairs find those cases.
+            weights, known = self.weights([model], [other]), self.uncertainty
+            over_images = known.over_images(weights, cautious=True)
+            variance, _ = known.combined(weights @ known.scores, *over_images)
+            cautious = lead._replace(se=max(variance**0.5, lead.se))
+            bounds = *lead.interval(), *cautious.interval(family_wise=True)
+            rows.append((model, other, lead.value, *bounds, cautious.verdict(self.margin(other))))
         return pd.DataFrame(rows, columns=PAIR_COLUMNS)
 
     def own_table(self, rivals: list[str], ceiling: pd.DataFrame) -> pd.DataFrame:

@@ -46,11 +46,16 @@ class Uncertainty:
         choice = np.array([np.pad(x.choice, (0, longest - len(x.choice))) for x in samples])
         self.choice = choice @ choice.T
 
-    def over_images(self, weights: np.ndarray) -> tuple[float, float]:
-        """The variance that the subjects share, and that of their own noise."""
+    def over_images(self, weights: np.ndarray, cautious: bool = False) -> tuple[float, float]:
+        """The variance that the subjects share, and that of their own noise.
+
+        If `cautious`, the first is the jackknife's, which counts the noise of a pair twice.
+        """
         jackknife, pairs = self.images @ weights @ weights, self.pairs @ weights @ weights
         own = image_variance(jackknife[1], pairs[1], self.bundles)
         shared = image_variance(jackknife[0], pairs[0], self.bundles, besides=own)
+        if cautious:
+            shared = max(shared, jackknife[0])
         return shared + max(weights @ self.choice @ weights, 0), own
 
     def combined(self, scores: np.ndarray, shared: float, own: float) -> tuple[float, float]:
