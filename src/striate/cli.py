@@ -8,8 +8,6 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from striate.config import loading
-from striate.config.study import Study
 from striate.errors import InputError
 from striate.project import FOLDER_CONFIG, PACKAGE, ROOT
 from striate.report import listing
@@ -73,10 +71,17 @@ def users_config(files: Sequence[Path], keys: Sequence[str] = ()) -> dict[str, A
     for path in files:
         if not path.is_file():
             raise InputError(f"There is no config file {path}. Targets go before --configfile.")
+    if not files and not keys:
+        return {}
+    from striate.config import loading  # slower to import than the listings are to print
+
     return loading.merged([*map(loading.read, files), *map(loading.read_key, keys)])
 
 
 def check(config: dict[str, Any]) -> None:
+    from striate.config import loading
+    from striate.config.study import Study
+
     study = Study(loading.load(config))
     from striate.api.check import check  # slow to import
 

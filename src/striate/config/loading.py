@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 
 from striate.config.schema import checked, typed
-from striate.datasets.catalogue import catalogue, with_root
+from striate.datasets.catalogue import DEFAULT_ROIS, catalogue, with_root
 from striate.datasets.kinds import KINDS
 from striate.errors import InputError, about, suggest
 from striate.metrics import chosen_metrics
@@ -19,7 +19,6 @@ from striate.project import built_in
 from striate.studies.scale.presets import with_trained_weights
 
 SCHEMA = built_in("workflow/schemas/config.schema.yaml")
-DEFAULT_ROIS = ["V1"]
 DEFAULTS = built_in("config/config.yaml")
 
 

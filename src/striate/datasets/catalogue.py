@@ -9,6 +9,7 @@ from striate.io.downloads import checksum_of, download
 from striate.io.files import sha256
 from striate.project import built_in
 
+DEFAULT_ROIS = ["V1"]
 DOWNLOADS = "resources/datasets/{name}"
 
 

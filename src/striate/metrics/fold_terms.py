@@ -9,8 +9,7 @@ import numpy as np
 from striate.metrics.brain import Brain
 from striate.metrics.layer_scores import HeldOut, Share
 from striate.metrics.terms import Terms
-
-LEAST_FOR_INFLUENCES = 4  # images or groups in a fold; a correlation over fewer hardly shows theirs
+from striate.metrics.test_sets import LEAST_FOR_INFLUENCES
 
 
 class TestFold(NamedTuple):

@@ -11,6 +11,7 @@ PARTS = 5
 SETS = list(combinations(range(PARTS), 2))  # each pair of parts is one test set
 LEAST_FOR_SETS = 15  # with fewer, a test set's RDM has too few entries to rank
 LEAST_WITH_FOLDS = 10  # images, or groups of them
+LEAST_FOR_INFLUENCES = 4  # images or groups in a fold; a correlation over fewer hardly shows theirs
 MOST_AT_ONCE = 600  # images in one RDM that judges a layer; the time grows with their square
 MOST_BUNDLES = 120 * PARTS
 NEEDS = (

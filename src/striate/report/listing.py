@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from math import prod
 from typing import Any
 
-from striate.config import loading
-from striate.datasets.catalogue import catalogue
+from striate.datasets.catalogue import DEFAULT_ROIS, catalogue
 from striate.datasets.kinds import dataset_of
 from striate.errors import about
 from striate.extraction import extractor_for
@@ -20,7 +19,7 @@ def datasets() -> str:
     blocks = []
     for name, entry in catalogue().items():
         facts = {
-            "ROI": ", ".join(entry.get("rois", loading.DEFAULT_ROIS)),
+            "ROI": ", ".join(entry.get("rois", DEFAULT_ROIS)),
             "other ROIs": ", ".join(entry.get("other_rois", [])),
             "cite": entry.get("citation") or dataset_of(entry).credit,
             "terms": entry.get("terms"),
@@ -40,6 +39,8 @@ def models(config: Mapping[str, Any]) -> str:
 
 
 def layers(name: str, config: Mapping[str, Any], images: int, every: bool) -> str:
+    from striate.config import loading
+
     entry = loading.model_entry(name, zoo_of(config))
     with about(f"Model '{name}'"):
         entry = next(iter(zoo.expand(name, entry).values()))
@@ -60,6 +61,10 @@ def layers(name: str, config: Mapping[str, Any], images: int, every: bool) -> st
 
 
 def zoo_of(config: Mapping[str, Any]) -> dict[str, zoo.Entry]:
+    if not config:
+        return zoo.entries({})
+    from striate.config import loading  # slower to import
+
     return loading.checked_zoo(loading.with_defaults(config))
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from striate.config.study import Study
 from striate.io.wording import listed
 from striate.metrics import metric_named
-from striate.metrics.fold_terms import LEAST_FOR_INFLUENCES
+from striate.metrics.test_sets import LEAST_FOR_INFLUENCES
 
 SHARED_TRAINING = "corrected for the folds' shared training images (Nadeau and Bengio 2003)"
 
