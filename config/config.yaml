@@ -2,7 +2,8 @@
 
 dataset: demo # simulated; or one of `striate datasets`, or of your own `datasets` below
 rois: null # a list of brain regions; null for the data set's own default, or else V1
-models: [pixels, resnet18_untrained, hmax, resnet18, deit_tiny, dinov2_s14] # see `striate models`
+# `striate models` lists the zoo.
+models: [pixels, luminance_contrast, resnet18_untrained, hmax, resnet18, deit_tiny, dinov2_s14]
 reference: hmax # every model is tested against it; null for no tests
 metrics: [rsa, rsa_centered, match_units, match_voxels, match_voxels_equal, ridge]
 

@@ -10,6 +10,13 @@ pixels:
   training: none
   units: 50176
 
+luminance_contrast:
+  source: striate
+  id: luminance_contrast:LuminanceContrast
+  family: baseline
+  training: none
+  units: 264
+
 resnet18_untrained:
   like: resnet18
   pretrained: false

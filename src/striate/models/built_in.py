@@ -21,6 +21,7 @@ SERRE = {"s1": S1, "s2": f"{S2} and held the first 50 of each size's 400 prototy
 
 BUILT_IN = {
     "pixels": BuiltIn("pixels", "Pixels"),
+    "luminance_contrast": BuiltIn("luminance_contrast", "LuminanceContrast"),
     "neocognitron": BuiltIn("neocognitron", "Neocognitron", shows_filters=True),
     "steerable_pyramid": BuiltIn(
         "steerable_pyramid",
