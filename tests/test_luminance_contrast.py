@@ -46,7 +46,9 @@ def test_it_explains_cells_that_follow_contrast_and_every_layer_has_a_score():
     assert (summary.loc[["rsa", "match_units", "match_voxels", "ridge"], "score"] > 0.7).all()
 
 
-@pytest.mark.parametrize("keys", [{"args": {"cells": 1}}, {"args": {"cells": 2.5}}, {"args": {"cells": 33}}])
+@pytest.mark.parametrize(
+    "keys", [{"args": {"cells": 1}}, {"args": {"cells": 2.5}}, {"args": {"cells": 33}}]
+)
 def test_cells_that_make_no_map_are_refused(keys):
     with pytest.raises(InputError, match="`cells`"):
         striate.activations(SMALL | keys, IMAGES)
