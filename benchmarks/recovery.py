@@ -51,12 +51,12 @@ def subject(layer, pooled, random):
     return average_repeats(trials, ids * REPEATS, ids), signal
 
 
-def recover(layers, truth, pooled):
+def recover(layers, truth, pooled, metrics=OF_THE_PAPER):
     """A row for each metric. `attainable` is the mean r of the voxels with their true signal."""
     random = np.random.default_rng(0)
     cohort = {str(s): subject(layers[truth], pooled, random) for s in range(SUBJECTS)}
     responses = {name: data.responses for name, (data, _) in cohort.items()}
-    scores = striate.score(layers, responses).pivot_table("score", "metric", "layer")
+    scores = striate.score(layers, responses, metrics).pivot_table("score", "metric", "layer")
     rdms = {name: Matrix(1 - np.corrcoef(y)) for name, y in responses.items()}
     reliable = {name: ceiling(data) for name, (data, _) in cohort.items()}
     bounds = pd.concat(
@@ -67,7 +67,7 @@ def recover(layers, truth, pooled):
         "winner": scores.idxmax(axis=1),
         "true layer": scores[truth],
         "best other": scores.drop(columns=truth).max(axis=1),
-        "attainable": pd.Series(attainable, OF_THE_PAPER[1:]),
+        "attainable": pd.Series(attainable, [x for x in metrics if x != "rsa"]),
     }
     return pd.DataFrame(table).join(bounds.groupby("metric")[["lower", "upper"]].mean())
 
@@ -77,7 +77,8 @@ def main():
     for pooled in (1, 50):
         for truth in TRUTHS:
             print(f"\nSimulated from {truth}, {pooled} unit(s) to a voxel")
-            print(recover(layers, truth, pooled).to_string(float_format="{:.3f}".format, na_rep=""))
+            table = recover(layers, truth, pooled, [*OF_THE_PAPER, "match_soft"])
+            print(table.to_string(float_format="{:.3f}".format, na_rep=""))
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ dependencies:
       - pillow==13.0.0
       - plenoptic==2.1.1
       - pooch==1.9.0
+      - POT==0.9.7.post1
       - pymatreader==1.3.2
       - pynwb==4.2.0
       - python-calamine==0.12.0

@@ -1,6 +1,8 @@
 """The metrics as the docs define them: slow, in float64, on scipy and scikit-learn."""
 
 import numpy as np
+from scipy import sparse
+from scipy.optimize import linprog
 from scipy.stats import kendalltau, spearmanr
 from sklearn.linear_model import Ridge, RidgeCV
 from sklearn.model_selection import GroupKFold, KFold
@@ -80,6 +82,27 @@ def match(choosers, chosen, folds):
     return np.mean(scores)
 
 
+def best_plan(r):
+    """Weights of 0 or more, with equal sums of rows and of columns, and the highest weighted r."""
+    units, voxels = r.shape
+    rows = sparse.kron(sparse.eye(units), np.ones((1, voxels)))
+    columns = sparse.kron(np.ones((1, units)), sparse.eye(voxels))
+    totals = [1 / units] * units + [1 / voxels] * voxels
+    return linprog(-r.ravel(), A_eq=sparse.vstack([rows, columns]), b_eq=totals).x.reshape(r.shape)
+
+
+def match_softly(y, x, folds):
+    scores = []
+    for train, test in folds:
+        a, b = x[:, varies(x[train])], y[:, varies(y[train])]
+        if not a.size or not b.size:
+            scores.append(0)
+            continue
+        plan = best_plan(correlations(a[train], b[train]))
+        scores.append((plan * correlations(a[test], b[test])).sum())
+    return np.mean(scores)
+
+
 def alpha_by_groups(x, y, groups):
     """The least squared error of fits that leave out one group at a time."""
     errors = np.zeros(len(ALPHAS))
@@ -124,8 +147,9 @@ def score(x, y, metric, folds=5, seed=42, standardize="train", groups=None, equa
     splits = list(splitter.split(x, groups=groups))
     if metric.endswith("ridge"):
         return ridge(x, y, splits, standardize == "per_fold", metric == "rsa_ridge", groups)
-    if metric == "match_voxels_equal":
+    if metric in ("match_voxels_equal", "match_soft"):
         random, size = np.random.default_rng(seed), min(equal_units, x.shape[1])
         subsamples = [np.sort(random.choice(x.shape[1], size, replace=False)) for _ in range(5)]
-        return np.mean([match(y, x[:, units], splits) for units in subsamples])
+        within = match_softly if metric == "match_soft" else match
+        return np.mean([within(y, x[:, units], splits) for units in subsamples])
     return match(x, y, splits) if metric == "match_units" else match(y, x, splits)

@@ -67,6 +67,7 @@ def test_conda_and_pip_get_the_same_versions():
 
 def test_scoring_and_extraction_import_with_the_numerical_libraries_alone():
     absent = ["timm", "torchvision", "PIL", "snakemake", "yaml", "matplotlib", "nibabel", "natsort"]
+    absent += ["ot"]
     code = (
         f"import sys; sys.modules.update(dict.fromkeys({absent}))\n"
         "import importlib, pkgutil, striate.extraction.running, striate.metrics\n"

@@ -104,7 +104,8 @@ def test_scores_equal_the_literal_protocol(kind, standardize):
 @pytest.mark.parametrize("kind", LAYERS)
 def test_the_further_metrics_equal_their_literal_versions(kind):
     x, responses = study(images=41)
-    x, further = LAYERS[kind](x, np.random.default_rng(1)), [*METRICS.keys() - OF_THE_PAPER]
+    x = LAYERS[kind](x, np.random.default_rng(1))
+    further = [*METRICS.keys() - {*OF_THE_PAPER, "match_soft"}]  # see test_soft_matching.py
     assert_literal(x, responses, metrics=further, equal_units=70)
 
 

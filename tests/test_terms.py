@@ -67,13 +67,19 @@ def weighted_score(metric, x, y, weights, train, test):
         x = literal.standardize(x, by=x[train])
         alpha = RidgeCV(np.logspace(-8, 8, 17)).fit(x[train], y[train]).alpha_
         x = Ridge(alpha).fit(x[train], y[train], weights[train]).predict(x)
+    elif metric == "match_soft":
+        plan = literal.best_plan(literal.correlations(x[train], y[train]))
+        a, b = (centred(each[test], weights[test]) for each in (x, y))
+        return (plan * (a.T @ b) / np.outer(*(np.linalg.norm(z, axis=0) for z in (a, b)))).sum()
     else:
         x, y = (x, y) if metric == "match_units" else (y, x)
         y = y[:, literal.correlations(x[train], y[train]).argmax(axis=1)]
     return weighted_r(x[test], y[test], weights[test])
 
 
-@pytest.mark.parametrize("metric", ["match_units", "match_voxels", "ridge", "cka", "procrustes"])
+@pytest.mark.parametrize(
+    "metric", ["match_units", "match_voxels", "match_soft", "ridge", "cka", "procrustes"]
+)
 def test_an_images_terms_add_up_to_the_derivative_by_its_weight(metric):
     x, responses = study(images=80, units=12)
     x, y, brain = x.astype(float), responses["a"].astype(float), brain_of(responses)

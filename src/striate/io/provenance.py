@@ -11,7 +11,7 @@ COMPUTING = (  # the packages that read data or build models
     "torch torchvision timm open_clip_torch transformers plenoptic "
     "numpy scipy scikit-learn pandas h5py nibabel pillow"
 )
-PACKAGES = f"striate snakemake {COMPUTING} numba"
+PACKAGES = f"striate snakemake {COMPUTING} numba POT"
 # NSD's sessions are larger, and would take an hour. Their matrices have checksums instead.
 LARGEST_TO_HASH = 2**28
 

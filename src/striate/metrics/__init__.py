@@ -38,6 +38,7 @@ class Metric:
     sentence: str = ""  # for the report's methods; it may name keys of the config in braces
     scores_voxels: bool = False  # each voxel gets a score of its own
     subsamples_units: bool = False
+    is_soft: bool = False  # matches by optimal transport, not each with its best partner
     ceiling_from_repeats: bool = False  # each subject's own; RDMs get one from the other subjects
 
     @property
@@ -100,6 +101,15 @@ METRICS = {
         sentence="Voxels were also matched within five random subsamples of {equal_units} units of "
         "each layer (all units of a narrower one).",
         subsamples_units=True,
+    ),
+    "match_soft": Metric(
+        *("matching", "Soft matching", "Pearson’s r"),
+        sentence="Soft matching (Khosla and Williams 2024) weighted the pairs of a unit and a "
+        "voxel by the transport plan with the highest training r, found by POT (Flamary et al. "
+        "2021), and was scored by their weighted test r, within five random subsamples of "
+        "{equal_units} units of each layer (all units of a narrower one).",
+        subsamples_units=True,
+        is_soft=True,
     ),
     "ridge": Metric(
         *("ridge", "Ridge regression", "Pearson’s r"),

@@ -12,6 +12,7 @@ from striate.extraction.disk import activation_bytes, readable
 from striate.inference.cautions import SMALL_FOLD
 from striate.inference.interval_needs import why_no_intervals
 from striate.metrics.groups import Groups
+from striate.metrics.matching.soft_limit import refuse_too_many_pairs
 
 WIDTH, INDENT = 100, 14
 
@@ -21,6 +22,9 @@ def understood(
 ) -> str:
     """`data` is each ROI's overview. `notices` say what the readers left out."""
     first = data[study.rois[0]]
+    if study.dataset.has_voxels:
+        voxels = max(int(table["voxels"].max()) for table in data.values())
+        refuse_too_many_pairs(study.metrics, study.config["equal_units"], voxels)
     images = int(first["images"].iloc[0])
     lines = [
         ("Subjects", f"{len(first)}: {first_few(first['subject'], 10)}"),

@@ -19,9 +19,13 @@ REFERENCES = {
     "artificial intelligence. Nature Neuroscience 25:116.",
     "Cichy et al. 2014": "Resolving human object recognition in space and time. Nature "
     "Neuroscience 17:455.",
+    "Flamary et al. 2021": "POT: Python Optimal Transport. Journal of Machine Learning Research "
+    "22(78):1.",
     "Hothorn et al. 2008": "Simultaneous inference in general parametric models. Biometrical "
     "Journal 50:346.",
     "Kay et al. 2008": "Identifying natural images from human brain activity. Nature 452:352.",
+    "Khosla and Williams 2024": "Soft matching distance: a metric on neural representations that "
+    "captures single-neuron tuning. Proceedings of UniReps, PMLR 243.",
     "Kornblith et al. 2019": "Similarity of neural network representations revisited. ICML.",
     "Kriegeskorte et al. 2008": "Representational similarity analysis: connecting the branches of "
     "systems neuroscience. Frontiers in Systems Neuroscience 2:4.",

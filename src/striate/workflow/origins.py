@@ -39,7 +39,7 @@ class Origins:
 
     def check(self) -> Origin:
         study = self.study
-        keys = ("rois", "reference", "folds", "seed", "keep_activations")
+        keys = ("rois", "reference", "folds", "seed", "keep_activations", "equal_units")
         units = [(model, entry.get("units")) for model, entry in self.config["zoo"].items()]
         settings = [self.config[key] for key in keys]
         return Origin([settings, units, list(study.asked_metrics), study.labels])

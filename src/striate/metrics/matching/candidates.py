@@ -46,6 +46,12 @@ class Candidates:
             setattr(part, name, getattr(self, name)[rounds])
         return part
 
+    def normalised(self, k: int, rows: Tensor) -> Tensor:
+        """These rows × the training images of round k, in float64, with mean 0 and length 1."""
+        images = torch.as_tensor(self.images[k] > 0, device=rows.device)
+        values = self.rows[rows][:, images].double()
+        return values.sub_(self.mean[k, rows, None]).mul_(self.scale[k, rows, None])
+
     def shares(self, dtype: torch.dtype, tile: int = 0) -> list[Tensor]:
         """Each fold's part of the rows; with a `tile`, packed to meet so many of the other side."""
         if (dtype, tile) not in self._shares:

@@ -1,6 +1,7 @@
 """Runs matching for every subject, and gathers each metric's scores."""
 
 from collections.abc import Mapping
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,20 +17,26 @@ from striate.metrics.layer_scores import LayerScores
 from striate.metrics.matching import validation
 from striate.metrics.matching.candidates import Candidates, padded
 from striate.metrics.matching.pairs import BlockPairs, MeanCorrelation, Pairs
+from striate.metrics.matching.soft import soft_matches
+from striate.metrics.matching.soft_limit import refuse_too_many_pairs
 
 SUBSAMPLES = 5
+MOST_PLANS_AT_ONCE = 4  # or else soft matching's memory would grow with the cores
 Tests = list[MeanCorrelation]  # of one `Pairs`. The outer rounds' come first, fold by fold.
 
 
 class LayerPairs(NamedTuple):
     subjects: list[Pairs]  # all units with each subject, in the outer rounds
     sampled: list[Pairs]  # all units with a sample of voxels, in the inner rounds, if there are any
-    subsampled: list[list[Pairs]]  # each subsample of the units with each subject, in all rounds
+    subsamples: list[Candidates]  # of the units
+    subsampled: list[list[Pairs]]  # each of those with each subject, in all rounds
 
 
 class Scorer:
     def __init__(self, brain: Brain, metrics: Mapping[str, Metric]) -> None:
         self.brain, self.metrics, self.folds = brain, metrics, brain.test_folds
+        voxels = max(y.shape[1] for y in brain.responses.values())
+        refuse_too_many_pairs(metrics, brain.equal_units, voxels)
         count = len(self.folds)
         inner = validation.inner_rounds(count) if brain.fold_intervals else []
         left_out = [*((fold,) for fold in range(count)), *inner]
@@ -40,12 +47,16 @@ class Scorer:
         self.sampled = [self.candidates(padded(np.hstack(samples)))] if inner else []
         self.sample_ends = np.cumsum([sample.shape[1] for sample in samples], dtype=int)
         self.needs_subsamples = bool(inner) or any(x.subsamples_units for x in metrics.values())
+        self.needs_all_units = not all(x.subsamples_units for x in metrics.values())
 
     def __call__(self, layer: LayerArray) -> dict[str, LayerScores]:
         pairs, results = self.match(layer), {}
         for name, metric in self.metrics.items():
-            if metric.subsamples_units:
-                results[name] = self.by_voxels_in_subsamples(pairs)
+            if metric.is_soft:
+                results[name] = self.over_subsamples(pairs, self.softly(pairs.subsamples))
+            elif metric.subsamples_units:
+                tests = [[own.of_voxels() for own in subjects] for subjects in pairs.subsampled]
+                results[name] = self.over_subsamples(pairs, tests)
             elif metric.scores_voxels:
                 results[name] = self.by_voxels(pairs)
             else:
@@ -54,15 +65,19 @@ class Scorer:
 
     def match(self, layer: LayerArray) -> LayerPairs:
         """One pass, which also picks out the subsamples' units."""
-        subjects = [Pairs(voxels.in_rounds(self.outer)) for voxels in self.subjects]
-        sampled = [Pairs(voxels.in_rounds(self.inner), both_ways=False) for voxels in self.sampled]
+        subjects, sampled = [], []
+        if self.needs_all_units:
+            subjects = [Pairs(voxels.in_rounds(self.outer)) for voxels in self.subjects]
+            sampled = [Pairs(x.in_rounds(self.inner), both_ways=False) for x in self.sampled]
         chosen = self.subsamples(layer.shape[1]) if self.needs_subsamples else []
 
         def search(block: Tensor, first: int) -> tuple[list[BlockPairs], list[Tensor]]:
-            units = self.candidates(block)
-            found = [pairs.find(units.in_rounds(self.outer)) for pairs in subjects]
-            found += [pairs.find(units.in_rounds(self.inner)) for pairs in sampled]
-            here = [each[(first <= each) & (each < first + len(units))] - first for each in chosen]
+            found, end = [], first + block.shape[1]
+            if self.needs_all_units:
+                units = self.candidates(block)
+                found += [pairs.find(units.in_rounds(self.outer)) for pairs in subjects]
+                found += [pairs.find(units.in_rounds(self.inner)) for pairs in sampled]
+            here = [each[(first <= each) & (each < end)] - first for each in chosen]
             return found, [block[:, torch.as_tensor(each, device=block.device)] for each in here]
 
         parts = []
@@ -70,8 +85,10 @@ class Scorer:
             for pairs, more in zip(subjects + sampled, found, strict=True):
                 pairs.add(more)
             parts.append(columns)
-        subsamples = [torch.cat(columns, dim=1) for columns in zip(*parts, strict=True)]
-        return LayerPairs(subjects, sampled, list(parallel_map(self.match_subsample, subsamples)))
+        whole = [torch.cat(columns, dim=1) for columns in zip(*parts, strict=True)]
+        subsamples = list(parallel_map(self.candidates, whole))
+        subsampled = list(parallel_map(self.match_subsample, subsamples))
+        return LayerPairs(subjects, sampled, subsamples, subsampled)
 
     def subsamples(self, units: int) -> list[np.ndarray]:
         """The units of each. A narrow layer is its own one subsample."""
@@ -80,11 +97,18 @@ class Scorer:
             return [np.arange(units)]
         return [np.sort(random.choice(units, size, replace=False)) for _ in range(SUBSAMPLES)]
 
-    def match_subsample(self, columns: Tensor) -> list[Pairs]:
-        units, subjects = self.candidates(columns), list(map(Pairs, self.subjects))
+    def match_subsample(self, units: Candidates) -> list[Pairs]:
+        subjects = list(map(Pairs, self.subjects))
         for pairs in subjects:
             pairs.add(pairs.find(units))
         return subjects
+
+    def softly(self, subsamples: list[Candidates]) -> list[list[Tests]]:
+        """Each subsample with each subject. POT lets other threads run while it solves."""
+        both = product(subsamples, self.subjects)
+        tests = list(parallel_map(lambda each: soft_matches(*each), both, MOST_PLANS_AT_ONCE))
+        count = len(self.subjects)
+        return [tests[first : first + count] for first in range(0, len(tests), count)]
 
     def by_units(self, pairs: LayerPairs) -> LayerScores:
         matched = np.array([(own.choosers > 0).sum().item() for own in pairs.subjects])
@@ -107,8 +131,7 @@ class Scorer:
         each = {name: own.each_voxel().mean(axis=0)[: y.shape[1]] for (name, y), own in subjects}
         return self.layer_scores([own.of_voxels() for own in pairs.subjects], judged, voxels=each)
 
-    def by_voxels_in_subsamples(self, pairs: LayerPairs) -> LayerScores:
-        subsamples = [[own.of_voxels() for own in subjects] for subjects in pairs.subsampled]
+    def over_subsamples(self, pairs: LayerPairs, subsamples: list[list[Tests]]) -> LayerScores:
         subjects = [averaged(own) for own in zip(*subsamples, strict=True)]
         return self.layer_scores(subjects, self.validated_in_subsamples(pairs, subsamples))
 
