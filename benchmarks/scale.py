@@ -18,7 +18,7 @@ from striate.studies.scale import presets
 from striate.studies.scale.architectures import batches, build
 from striate.studies.scale.training import Descent
 
-RUNS = ("chmax", "enn", "vgg16_0.5-8", "resnet50_0.5-8", "hmax")
+RUNS = ("chmax", "enn", "vgg16_0.5-8", "resnet50_0.5-8", "hmax", "hmax_pyramid")
 
 
 def noise(count):
@@ -36,7 +36,9 @@ def measure(setup, device, steps):
     def test():
         return list(map(network.eval(), images()))
 
-    if setup.architecture == "hmax":  # takes no steps, and sees its digits as in the test
+    if (
+        setup.architecture in presets.IMPRINTED
+    ):  # takes no steps, and sees its digits as in the test
         network.imprint(next(images()))
         batch = best_time(test, 2)[0] / count
         return batch, batch, batch

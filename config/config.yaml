@@ -29,6 +29,7 @@ scale: # the target `scale_study`, and the training of the zoo's `chmax`; see do
   hangul: null # a folder with your pairs of letters; null draws substitutes
   models: null # null for all
   seed: 0
+  seeds: null # how many of CHMAX and the pyramid HMAX; null for the preset's
   steps: null # this and the rest depart from the preset, and every result says so
   batch_size: null
   max_digits: null

@@ -6,6 +6,7 @@ import signal
 from dataclasses import replace
 from functools import partial
 
+import literal_chmax
 import pytest
 import scale_data
 import torch
@@ -20,7 +21,7 @@ from striate.models.chmax import zooming
 from striate.models.hmax import serre
 from striate.studies.scale import digits, evaluation, networks, presets, training
 from striate.studies.scale.architectures import batches, build
-from striate.studies.scale.bypass import BypassHmax
+from striate.studies.scale.bypass import BypassHmax, PyramidHmax
 
 CPU = torch.device("cpu")
 BY_DESCENT = ["chmax", "enn", "vgg16_1-4", "resnet50_0.5-8"]
@@ -40,7 +41,7 @@ def save(result, folder):
 
 
 def test_the_cpu_preset_gives_every_network_the_same_steps():
-    runs = {run: setup(run, "cpu") for run in presets.MODELS if run != "hmax"}
+    runs = {run: setup(run, "cpu") for run in presets.MODELS if run not in presets.IMPRINTED}
     assert len({(each.steps, each.batch_size) for each in runs.values()}) == 1
     assert [len(runs[run].scales) for run in BY_DESCENT] == [1, 5, 9, 17]
     assert runs["chmax_no_zoom"].network == runs["chmax"].network | {"jitter": 0}
@@ -77,6 +78,26 @@ def test_hmax_equals_its_literal_form():
         norms = F.conv2d(images**2, torch.ones_like(filters[:1]), padding="same").sqrt()
         s1.append(F.conv2d(images, filters, padding="same").abs() / norms.clamp(min=0.1))
     c1 = [F.max_pool2d(s1[2 * q].maximum(s1[2 * q + 1]), 8 + 2 * q, 4 + q, 4 + q) for q in range(8)]
+    assert_least_distances(network, images, c1)
+
+
+@torch.no_grad()
+def test_the_pyramid_hmax_equals_its_literal_form():
+    torch.manual_seed(0)
+    network = PyramidHmax([4, 8], channels=3, grid=7, test_grid=7)
+    images = digits.render(scale_data.digits(3)[0], 1, 48)
+    network.imprint(images[:1])
+    gabors, s1 = build(setup("chmax")).s1.filters, []
+    for j in range(8, -9, -1):
+        level = literal_chmax.central(literal_chmax.resized(images, 2 ** (j / 4)), 60)
+        norms = F.conv2d(level**2, torch.ones(1, 1, 13, 13)).sqrt()
+        s1.append(F.conv2d(level, gabors).abs() / norms.clamp(min=0.1))
+    c1 = [literal_chmax.band(s1[band], s1[band + 1], 7) for band in range(16)]
+    assert_least_distances(network, images, c1)
+    assert_close(network.training_bands(images), c1[6:10], atol=1e-4, rtol=0)
+
+
+def assert_least_distances(network, images, c1):
     expected = []
     for each in network.dictionary:
         windows = torch.cat([F.unfold(x, each.size, padding=each.size // 2) for x in c1], dim=2)
@@ -86,10 +107,10 @@ def test_hmax_equals_its_literal_form():
     assert found[0].max() < 0.02 < found[1:].min()  # the prototypes are of the first image
 
 
-@pytest.mark.parametrize("run", [*BY_DESCENT, "hmax"])
+@pytest.mark.parametrize("run", [*BY_DESCENT, *presets.IMPRINTED])
 def test_a_model_learns_printed_digits_and_is_tested_as_it_was_saved(tmp_path, run, monkeypatch):
     monkeypatch.setattr(evaluation, "SCALES", [2])
-    wider = {"width": 4, "shrink": 2} if "_" in run else setup(run).network
+    wider = {"width": 4, "shrink": 2} if "-" in run else setup(run).network
     chosen = setup(run, network=wider, steps=60, checks=1, batch_size=10, scales=[2], rate=5e-3)
     result = train(chosen, tmp_path)
     tested = evaluation.across_scales(save(result, tmp_path), scale_data.digits(10, 1), "cpu")
@@ -189,7 +210,7 @@ def test_the_papers_networks_and_their_digits_stay_on_the_gpu(run, monkeypatch):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("run", [*BY_DESCENT, "hmax"])
+@pytest.mark.parametrize("run", [*BY_DESCENT, *presets.IMPRINTED])
 def test_the_gpu_trains_the_papers_networks_and_agrees_with_the_cpu(tmp_path, run):
     chosen = setup(run, "paper", steps=4, checks=2, batch_size=4)
     result = train(chosen, tmp_path, device=torch.device("cuda"))

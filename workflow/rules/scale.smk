@@ -110,7 +110,7 @@ rule scale_test:
 rule scale_hangul:
     input:
         letters=scale.letters,
-        weights=expand(scale.weights, model=scale.models),
+        weights=expand(scale.weights, model=scale.trainings),
     output:
         SCALE_SIMILARITIES,
     log:
@@ -123,15 +123,15 @@ rule scale_hangul:
     resources:
         **SCALE_LARGE_JOB,
     params:
-        origin=lambda wildcards: Origin(scale.models),
+        origin=lambda wildcards: Origin(list(scale.trainings)),
     script:
         "../scripts/scale_hangul.py"
 
 
 rule scale_tables:
     input:
-        tests=expand(SCALE_TESTS, model=scale.models),
-        trainings=expand(SCALE_TRAININGS, model=scale.models),
+        tests=expand(SCALE_TESTS, model=scale.trainings),
+        trainings=expand(SCALE_TRAININGS, model=scale.trainings),
         letters=SCALE_SIMILARITIES,
     output:
         **SCALE_TABLES,

@@ -197,6 +197,7 @@ properties:
       hangul: { <<: *text, type: [string, "null"] }
       models: { <<: *names, type: [array, "null"] }
       seed: *seed
+      seeds: { <<: *count, type: [integer, "null"], maximum: 100 }
       steps: { <<: *count, type: [integer, "null"] }
       batch_size: { type: [integer, "null"], minimum: 2 }
       max_digits: { type: [integer, "null"], minimum: 10 }

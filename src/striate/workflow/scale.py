@@ -13,7 +13,7 @@ from striate.workflow.ledger import Origin
 class ScalePlan:
     def __init__(self, scale: Mapping[str, Any]) -> None:
         self.config = scale
-        self.models = presets.chosen_models(scale)
+        self.trainings = presets.trainings(scale)
         self.jobs: dict[str, int] = presets.PRESETS[scale["preset"]]["jobs"]
         self.results = f"results/scale/{scale['preset']}"
         self.logs = f"{self.results}/logs"
@@ -50,4 +50,5 @@ class ScalePlan:
         return Origin(asdict(presets.setup(self.config, model)))
 
     def tables_origin(self) -> Origin:
-        return Origin([self.models, presets.note(self.config), presets.letters_note(self.config)])
+        notes = presets.note(self.config), presets.letters_note(self.config)
+        return Origin([self.trainings, *notes])

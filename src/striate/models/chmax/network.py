@@ -29,14 +29,18 @@ DEEP_CHANNELS = 128
 EPSILON = 1e-3
 
 
+def gabor_filters() -> Tensor:
+    """(4, 1, 13, 13), each with mean 0 and length 1."""
+    return NormalisedFilters([gabors(GABOR_SCALE)]).normalised(0).float()[:, None]
+
+
 class S1(nn.Module):
     """Four filters that start as Gabors, batch normalisation, and the absolute value."""
 
     def __init__(self, freeze: bool) -> None:
         super().__init__()
-        filters = NormalisedFilters([gabors(GABOR_SCALE)]).normalised(0).float()
-        self.filters = nn.Parameter(filters[:, None], requires_grad=not freeze)
-        self.norm = nn.BatchNorm2d(len(filters), EPSILON)
+        self.filters = nn.Parameter(gabor_filters(), requires_grad=not freeze)
+        self.norm = nn.BatchNorm2d(len(self.filters), EPSILON)
 
     def forward(self, level: Tensor) -> Tensor:
         if self.training:
@@ -135,14 +139,9 @@ class Chmax(nn.Module):
         return functional.cross_entropy(self.classifier(c2b), labels) + self.contrastive * distance
 
     def pyramid(self, images: Tensor) -> tuple[Iterator[Tensor], list[int]]:
-        """The levels, with only the pixels that C1 will see, and the grid of each band."""
-        factors = list(map(magnification, TRAINING_LEVELS if self.training else TEST_LEVELS))
-        grid = self.grid if self.training else self.test_grid
-        grids = [grid or covering(zoomed_side(images.shape[-1], each)) for each in factors]
-        # A level is the larger one of its own band, and the smaller one of the band before.
-        sides = [max(field(a), field(b, SMALLER_STRIDE)) for b, a in pairwise([0, *grids])]
-        levels = (zoom(images, factor, side) for factor, side in zip(factors, sides, strict=True))
-        return levels, grids[:-1]
+        if self.training:
+            return pyramid(images, TRAINING_LEVELS, self.grid)
+        return pyramid(images, TEST_LEVELS, self.test_grid)
 
     def complex_cells(self, s1: Iterable[Tensor], grids: Sequence[int]) -> Iterator[Tensor]:
         return (self.c1(*pair, grid) for pair, grid in zip(pairwise(s1), grids, strict=True))
@@ -159,6 +158,16 @@ class Chmax(nn.Module):
             return map(stage, maps)
         maps = list(maps)
         return stage(torch.cat(maps)).chunk(len(maps))
+
+
+def pyramid(images: Tensor, levels: range, grid: int | None) -> tuple[Iterator[Tensor], list[int]]:
+    """The levels, with only the pixels that C1 will see, and the grid of each band."""
+    factors = list(map(magnification, levels))
+    grids = [grid or covering(zoomed_side(images.shape[-1], each)) for each in factors]
+    # A level is the larger one of its own band, and the smaller one of the band before.
+    sides = [max(field(a), field(b, SMALLER_STRIDE)) for b, a in pairwise([0, *grids])]
+    zoomed = (zoom(images, factor, side) for factor, side in zip(factors, sides, strict=True))
+    return zoomed, grids[:-1]
 
 
 def magnification(level: int) -> float:

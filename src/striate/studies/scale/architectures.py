@@ -8,12 +8,13 @@ from torch import Tensor
 
 from striate.models.chmax.network import Chmax
 from striate.studies.scale import networks
-from striate.studies.scale.bypass import BypassHmax
+from striate.studies.scale.bypass import BypassHmax, PyramidHmax
 from striate.studies.scale.digits import render_each
 from striate.studies.scale.presets import Setup
 
 ARCHITECTURES: dict[str, Callable[..., Any]] = {
     "chmax": Chmax,
+    "hmax_pyramid": PyramidHmax,
     "hmax": BypassHmax,
     "enn": networks.Enn,
     "vgg16": networks.vgg16,

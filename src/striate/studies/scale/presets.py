@@ -26,11 +26,13 @@ HUMANS = {
 WEIGHTS = "results/scale/{preset}/models/{model}.pt"
 # Keys of `scale` that depart from a preset, so that every result must name them.
 CHANGES = ("steps", "batch_size", "max_digits", "deep", "freeze_s1", "plain_digits")
+IMPRINTED = ("hmax_pyramid", "hmax")  # architectures that sample prototypes, and take no steps
+REPEATED = ("chmax", "hmax_pyramid")  # architectures that are trained from several seeds
 
 
 @dataclass(frozen=True)
 class Run:
-    """One training of an architecture: an entry of `scale.models`."""
+    """An architecture and a way to train it: an entry of `scale.models`."""
 
     name: str
     architecture: str
@@ -55,7 +57,8 @@ MODELS = {
         "chmax_no_contrastive", "chmax", "CHMAX, no contrastive term", ablation={"contrastive": 0}
     ),
     "chmax_no_zoom": Run("chmax_no_zoom", "chmax", "CHMAX, no random zoom", ablation={"jitter": 0}),
-    "hmax": Run("hmax", "hmax", "HMAX"),
+    "hmax_pyramid": Run("hmax_pyramid", "hmax_pyramid", "HMAX, pyramid"),
+    "hmax": Run("hmax", "hmax", "HMAX, filter sizes"),
     "enn": Run("enn", "enn", "ENN", (1.41, 2.83)),
 } | {
     f"{cnn}_{suffix}": Run(cnn, cnn, label, span)
@@ -83,8 +86,9 @@ class Setup:
 
 
 def setup(scale: Mapping[str, Any], name: str) -> Setup:
-    """`scale` is that part of the config."""
-    preset, model = PRESETS[scale["preset"]], MODELS[name]
+    """`scale` is that part of the config, and `name` that of a model or one of the `trainings`."""
+    run, _, seed = name.partition(".seed")
+    preset, model = PRESETS[scale["preset"]], MODELS[run]
     settings = preset["training"] | preset[model.architecture]
     settings |= {key: scale[key] for key in ("steps", "batch_size") if scale[key]}
     if model.architecture == "chmax":
@@ -95,7 +99,7 @@ def setup(scale: Mapping[str, Any], name: str) -> Setup:
         scales=model.scales,
         canvas=preset["canvas"],
         smooth=not scale["plain_digits"],
-        seed=scale["seed"],
+        seed=int(seed or scale["seed"]),
         **settings,
     )
 
@@ -105,6 +109,21 @@ def chosen_models(scale: Mapping[str, Any]) -> list[str]:
         if name not in MODELS:
             raise InputError(f"`scale.models` cannot have '{name}'. {suggest(name, MODELS)}")
     return [name for name in MODELS if name in (scale["models"] or MODELS)]
+
+
+def seeds(scale: Mapping[str, Any], run: str) -> range:
+    count = scale["seeds"] or PRESETS[scale["preset"]]["seeds"]
+    first = scale["seed"]
+    return range(first, first + (count if MODELS[run].architecture in REPEATED else 1))
+
+
+def trainings(scale: Mapping[str, Any]) -> dict[str, tuple[str, int]]:
+    """Each training's run and seed, under the name of its files. A run's first has the run's."""
+    return {
+        run if seed == scale["seed"] else f"{run}.seed{seed}": (run, seed)
+        for run in chosen_models(scale)
+        for seed in seeds(scale, run)
+    }
 
 
 def folder(scale: Mapping[str, Any], key: str) -> Path | None:

@@ -23,7 +23,7 @@ from striate.progress import progress
 from striate.studies.scale.architectures import batches, build
 from striate.studies.scale.digits import render_each
 from striate.studies.scale.mnist import Split
-from striate.studies.scale.presets import Setup
+from striate.studies.scale.presets import IMPRINTED, Setup
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +42,7 @@ def train(
     with full_precision(), torch.random.fork_rng([device] if device.type == "cuda" else []):
         torch.manual_seed(setup.seed)
         network = build(setup).to(device)
-        if setup.architecture == "hmax":
+        if setup.architecture in IMPRINTED:
             result = imprint_and_fit(network, setup, digits, device)
         else:
             result = Descent(network, setup, digits, device).run(checkpoint, key)
@@ -150,7 +150,8 @@ def imprint_and_fit(
     examples = batches(train[0][:IMPRINTING_IMAGES], setup.scales, setup, device)
     network.imprint(torch.cat(list(examples)))
     sets = []
-    with progress("Training hmax", len(train[0]) + len(digits["validation"][0]), "digits") as bar:
+    count = len(train[0]) + len(digits["validation"][0])
+    with progress(f"Training {setup.architecture}", count, "digits") as bar:
         for split, labels in (train, digits["validation"]):
             c2b = []
             for images in batches(split, setup.scales, setup, device):
