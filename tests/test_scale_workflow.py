@@ -61,9 +61,9 @@ def test_the_study_runs_without_brain_data_and_its_chmax_joins_the_zoo(project):
     assert OUTDATED in Path("results/lab/report.html").read_text()
     assert (RESULTS / "hangul.tsv.outdated").exists() and (RESULTS / "models/chmax.pt").exists()
 
-    project.config["scale"]["freeze_s1"] = True
+    project.config["scale"] |= {"freeze_s1": True, "seeds": 2}
     project.run("scale_study", "results/lab/V1/summary.tsv", "--dry-run")
     planned = [
         project.output.count(f"rule {x}:") for x in ("scale_letters", "scale_train", "extract")
     ]
-    assert planned == [1, 1, 1]
+    assert planned == [1, 2, 1]

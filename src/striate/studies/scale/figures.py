@@ -14,18 +14,27 @@ from matplotlib.ticker import LogLocator
 from striate.figures.style import GOLD, INK, REFERENCE_LINE, page, styled
 from striate.studies.scale import captions
 from striate.studies.scale.presets import CLASSES, CNNS, CONTROL, HUMANS, MODELS, SCALES
-from striate.studies.scale.tables import ALL, CONDITIONS, bands_per_octave
+from striate.studies.scale.tables import ALL, CONDITIONS, bands_per_octave, over_seeds
 
 # Okabe and Ito's colours tell the architectures apart; lines and markers, how they were trained.
 COLOURS = {
     "chmax": "#D55E00",
-    "hmax": "#009E73",
+    "hmax_pyramid": "#009E73",
+    "hmax": "#E69F00",
     "enn": "#CC79A7",
     "vgg16": "#0072B2",
     "resnet50": "#56B4E9",
 }
 VARIANTS = [("-", "o"), ("--", "s"), (":", "^")]
 OCTAVES = SCALES[::4]
+SEED_DOT: dict[str, Any] = {
+    "ls": "",
+    "marker": "o",
+    "ms": 1.8,
+    "mfc": "white",
+    "mec": INK,
+    "mew": 0.4,
+}
 
 
 @dataclass(frozen=True)
@@ -39,6 +48,11 @@ class Sheet:
 
     def rows(self, table: str, run: str) -> pd.DataFrame:
         return self.tables[table][self.tables[table]["run"] == run]
+
+    def hangul_seeds(self, run: str) -> pd.DataFrame:
+        """Accuracy as conditions × seeds, but without a seed that is the only one."""
+        table = self.rows("hangul_trials", run).pivot_table("accuracy", "condition", "seed")
+        return table.loc[CONDITIONS, table.columns if table.shape[1] > 1 else []]
 
     def page(
         self,
@@ -76,7 +90,9 @@ def scale_axis(axes: Axes) -> None:
 
 def plot_accuracy(axes: Axes, sheet: Sheet, runs: Sequence[str]) -> None:
     for run in reversed(runs):  # the first lies on top
-        axes.plot("scale", "accuracy", data=sheet.rows("accuracy", run), **look(run))
+        seeds = sheet.rows("accuracy", run).pivot_table("accuracy", "scale", "seed")
+        axes.plot(seeds, **look(run) | {"marker": "", "linewidth": 0.4, "alpha": 0.6})
+        axes.plot(seeds.mean(axis=1), **look(run))
     axes.axhline(1 / CLASSES, **REFERENCE_LINE)
     axes.set(ylabel="Accuracy", ylim=(0, 1.02))
     scale_axis(axes)
@@ -118,7 +134,7 @@ def bands(sheet: Sheet) -> Figure:
             edges, np.arange(len(shares) + 1) - 0.5, shares, cmap="Oranges", vmin=0, vmax=1
         )
         axes.plot(SCALES, np.arange(len(SCALES)).clip(max=len(shares) - 1), **REFERENCE_LINE)
-        slope = f"{bands_per_octave(rows):.2f} bands per octave"
+        slope = f"Bands per octave:\n{over_seeds(bands_per_octave(rows), '.2f')}"
         axes.text(0.04, 0.96, slope, transform=axes.transAxes, va="top")
         axes.set(ylabel="Selected band", yticks=range(0, len(shares), 3))
         scale_axis(axes)
@@ -145,10 +161,12 @@ def hangul_conditions(sheet: Sheet) -> Figure:
     for runs, axes in zip(groups.values(), panels.values(), strict=True):
         for index, run in enumerate(runs):
             rows = sheet.rows("hangul", run).set_index("condition").loc[CONDITIONS]
-            shift = 0.09 * (index - (len(runs) - 1) / 2)
+            shift = 0.12 * (index - (len(runs) - 1) / 2)
             axes.errorbar(
                 places + shift, rows["accuracy"], errors(rows), elinewidth=0.5, **look(run)
             )
+            for _, seed in sheet.hangul_seeds(run).items():
+                axes.plot(places + shift, seed, zorder=3, **SEED_DOT)
         axes.plot(places, list(HUMANS.values()), linestyle="", zorder=3, **human)
         axes.axhline(0.5, **REFERENCE_LINE)
         axes.set_xticks(places, CONDITIONS)
@@ -165,6 +183,9 @@ def hangul_bars(sheet: Sheet) -> Figure:
     colours = [look(run)["color"] for run in runs]
     names, thin = list(map(label, runs)), {"linewidth": 0.7}
     axes.barh(names, rows["accuracy"], color=colours, xerr=errors(rows), error_kw=thin)
+    for place, run in enumerate(runs, start=1):
+        seeds = sheet.hangul_seeds(run).mean()
+        axes.plot(seeds, [place] * len(seeds), **SEED_DOT | {"ms": 2.6})
     for place, value in enumerate([human, *rows["accuracy"]]):
         axes.text(1.01, place, f"{value:.2f}", va="center")
     axes.axvline(0.5, **REFERENCE_LINE)
@@ -181,8 +202,8 @@ def curves(sheet: Sheet) -> Figure:
     figure, panels = sheet.page(list(columns), (2.4, 2.4), sheet.legend, max_columns=3)
     for column, axes in zip(columns.values(), panels.values(), strict=True):
         for run in sheet.runs:
-            rows = sheet.rows("curves", run)
-            axes.plot(rows["step"], rows[column], markevery=list(rows["kept"]), **look(run))
+            for _, rows in sheet.rows("curves", run).groupby("seed"):
+                axes.plot(rows["step"], rows[column], markevery=list(rows["kept"]), **look(run))
         axes.set_xlabel("Step")
         if column.endswith("loss"):
             axes.set_yscale("log")

@@ -4,8 +4,7 @@
 """
 
 import numpy as np
-
-DRAWS = 10_000
+from scipy import special
 
 
 def threshold(r: np.ndarray) -> float:
@@ -30,8 +29,20 @@ def roc_area(r: np.ndarray) -> float:
     return float(np.sign(same[:, None] - different).mean() + 1) / 2
 
 
-def interval(by_pair: np.ndarray) -> tuple[float, float]:
-    """The 95% bootstrap interval of the mean over pairs."""
-    means = np.random.default_rng(0).choice(by_pair, (DRAWS, len(by_pair))).mean(1)
-    low, high = np.quantile(means, [0.025, 0.975])
-    return float(low), float(high)
+def interval(accuracy: np.ndarray, rival: np.ndarray | None = None) -> tuple[float, float]:
+    """The 95% t interval of a mean accuracy, or of its lead over a rival's. Both are seeds × pairs.
+
+    The variance is that between the pairs over their number, plus that between each model's seeds
+    over theirs. A model with one seed adds none, so the interval is then about that one training.
+    """
+    models = [accuracy] if rival is None else [accuracy, -rival]
+    by_pair = np.sum([model.mean(0) for model in models], axis=0)
+    samples = [by_pair, *(model.mean(1) for model in models if len(model) > 1)]
+    variances = np.array([sample.var(ddof=1) / len(sample) for sample in samples])
+    mean, variance = float(by_pair.mean()), variances.sum()
+    if variance == 0:
+        return mean, mean
+    # The harmonic mean, as for subjects and images: Satterthwaite's rule trusts few seeds too much.
+    degrees_of_freedom = variance / (variances / [len(sample) - 1 for sample in samples]).sum()
+    radius = float(special.stdtrit(degrees_of_freedom, 0.975) * np.sqrt(variance))
+    return mean - radius, mean + radius
