@@ -18,7 +18,7 @@ from striate.io.images import read_image
 from striate.io.photographs import FOR_THE_DEMO, crops
 from striate.models import loading
 from striate.models.layers.defaults import choose_layers
-from striate.models.layers.tracing import capture
+from striate.models.layers.tracing import capture, trace
 from striate.models.preprocessing import Preprocessing
 from striate.models.recipe import Recipe
 
@@ -170,7 +170,7 @@ def test_openais_clip_gets_the_activation_that_it_was_trained_with():
 def default_layers(source, name):
     model = loading.build(Recipe(source=source, id=name), download=False)
     with running(model.module, "cpu"):
-        return [layer.name for layer in model.layers()]
+        return [layer.name for layer in model.readout.layers]
 
 
 def test_default_layers_are_the_stem_every_block_and_the_head():
@@ -235,7 +235,7 @@ def test_a_placeholder_shows_a_step_that_is_no_module(folder):
 def test_nothing_leaves_the_device_before_it_is_stored():
     with torch.no_grad():
         model = nn.Sequential(nn.Conv2d(3, 4, 3), nn.ReLU()).eval()
-        layers = choose_layers(model, VIEW.extremes(), None)
+        layers = choose_layers(model, trace(model, VIEW.extremes()), None)
         with FakeTensorMode():
             model[0].weight = nn.Parameter(torch.empty(4, 3, 3, 3, device="cuda"), False)
             model[0].bias = None

@@ -14,7 +14,7 @@ from torch.testing import assert_close
 
 from striate.compute.devices import full_precision
 from striate.errors import InputError
-from striate.extraction.running import capture
+from striate.extraction.running import capture, trace
 from striate.io.photographs import FOR_LEARNING, FOR_THE_DEMO, crops
 from striate.models.hmax.brainscore import HmaxBrainScore
 from striate.models.hmax.riesenhuber import Hmax1999
@@ -221,7 +221,10 @@ def test_batches_change_nothing(model):
     indirect=["model"],
 )
 def test_default_layers(model, size, units):
-    found = {x.name: x.units for x in choose_layers(model, torch.zeros(3, size, size), None)}
+    found = {
+        x.name: x.units
+        for x in choose_layers(model, trace(model, torch.zeros(3, size, size)), None)
+    }
     assert tuple(found) == model.default_layers
     assert units.items() <= found.items()
     assert not list(model.parameters())
@@ -230,7 +233,7 @@ def test_default_layers(model, size, units):
 def test_c1_needs_no_prototypes_and_s2_does(hmax):
     images = photographs(FOR_THE_DEMO, 2, 64)
     unlearned = Hmax()
-    (layer,) = choose_layers(hmax, images[0], ["c1"])
+    (layer,) = choose_layers(hmax, trace(hmax, images[0]), ["c1"])
     captured = capture(unlearned, [replace(layer, module=unlearned.c1)], images)
     assert torch.equal(captured["c1"], layers(hmax, images)["c1"])
     with pytest.raises(InputError, match="no prototypes"):

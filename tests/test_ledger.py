@@ -255,7 +255,8 @@ def without_the_tests_own_modules(monkeypatch):
 
 
 def identity(name="net.pt", earlier=None, **changes):
-    return networks.Extractor.obtain(Recipe.of(NET | {"weights": name} | changes)).identify(earlier)
+    model = networks.Extractor.obtain(Recipe.of(NET | {"weights": name} | changes))
+    return model.identify({"": earlier})[""]  # its one setting's
 
 
 def test_an_identity_follows_one_weight_and_not_the_name_of_its_file(project):
@@ -311,7 +312,7 @@ def test_a_model_that_changes_before_its_extraction_is_refused(project, change):
     else:
         Path("net.py").write_text(Path("net.py").read_text().replace("ReLU", "ELU"))
     with pytest.raises(InputError, match="not the model that it was when the run began"):
-        networks.Extractor.obtain(Recipe.of(NET)).require_unchanged(first)
+        networks.Extractor.obtain(Recipe.of(NET)).require_unchanged({"": first})
 
 
 def test_of_a_series_only_the_first_step_is_built_at_every_run(project):

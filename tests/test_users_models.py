@@ -14,9 +14,10 @@ from torch.nn import functional
 import striate
 from striate import InputError
 from striate.extraction.identity import has_changed, identify
-from striate.extraction.running import Extraction, running
+from striate.extraction.running import Extraction, Network, running
 from striate.models import loading
 from striate.models.built_in import BUILT_IN
+from striate.models.grid import Setting
 from striate.models.preprocessing import IMAGENET_MEAN, IMAGENET_STD
 from striate.models.recipe import Recipe
 
@@ -65,8 +66,9 @@ def entry(body, **keys):
 
 def extracted(model):
     with running(model.module, "cpu") as cpu:
-        run = Extraction(model.module, model.view(), PATHS, model.recipe.layers, cpu, 4)
-        arrays = {layer.name: np.empty((len(PATHS), layer.units)) for layer in run.layers}
+        network = Network(Setting({}, model.recipe), model.readout, model.view())
+        run = Extraction([network], PATHS, cpu, 4)
+        arrays = {layer: np.empty((len(PATHS), units)) for layer, units in run.units.items()}
         run.fill(arrays)
     return arrays
 

@@ -115,7 +115,7 @@ def test_of_a_training_scripts_checkpoint_only_the_weights_are_kept(monkeypatch,
     torch.testing.assert_close(loading.obtain(recipe)[1], state("state_dict.module.visual."))
     networks.Extractor.obtain(recipe).save(Path("prepared.pt"))
     restored = networks.Extractor.restore(recipe, Path("prepared.pt"))
-    torch.testing.assert_close(restored.model.module.state_dict(), state())
+    torch.testing.assert_close(restored.candidates[0].model.module.state_dict(), state())
 
 
 def test_a_vonenets_settings_are_kept_with_its_weights():

@@ -144,6 +144,18 @@ $defs:
       mean: { type: [number, array], items: { type: number }, <<: *channels }
       std: { <<: [*positive, *channels], type: [number, array], items: *positive }
       degrees: *positive
+      pool:
+        type: [integer, string]
+        minimum: 1
+        pattern: ^cls$
+        description: Give a whole number, or the word cls.
+      grid:
+        type: object
+        propertyNames:
+          type: string
+          pattern: '^((args|entry)\.)?[^\W\d]\w*(?![\s\S])'
+          description: Its keys are names of the model's arguments, or size, pool or degrees.
+        additionalProperties: { type: array, minItems: 1 }
       stimuli: *stimuli
       year: { type: integer, minimum: 1900, maximum: 2200 }
       family: { enum: [CNN, Transformer, self-supervised, bio-inspired, baseline] }

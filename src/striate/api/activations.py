@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from torch import Tensor, nn
+from torch import Tensor
 
 from striate.api.known_images import Activations, Images, KnownImages, image_files, with_images
-from striate.api.models import module_entry, network_of
+from striate.api.models import module_entry, module_of, network_of
 from striate.config import loading
 from striate.errors import InputError, about
 from striate.extraction.running import BATCH_SIZE
@@ -17,7 +17,7 @@ from striate.models.recipe import Recipe
 
 
 def activations(
-    model: str | Mapping[str, Any] | nn.Module,
+    model: str | Mapping[str, Any] | Callable[..., Any],
     images: Images,
     layers: Sequence[str] | None = None,
     *,
@@ -36,7 +36,8 @@ def activations(
     ----------
     model
         A name in the zoo, a zoo entry as a dict, or an `nn.Module`. A module gets images of 224 px
-        with ImageNet's normalisation, runs in eval mode, and is left as it was.
+        with ImageNet's normalisation, runs in eval mode, and is left as it was. An entry's `id` may
+        be a class or function, as in {"id": MyModel, "grid": {"sigma": [1, 2]}, "pool": 4}.
     images
         A folder, whose images come in the order of `list_images`; a list of files; an array of
         images × height × width (× 3); or a dict from ids to files or arrays.
@@ -75,9 +76,9 @@ def activations(
     with image_files(images) as files:
         paths = files.paths
         with about(f"Model '{model}'" if isinstance(model, str) else "The model"):
-            network = network_of(entry, model if isinstance(model, nn.Module) else None)
+            network = network_of(entry, module_of(model))
             with network.extraction(paths, device=device, batch_size=batch_size, **settings) as run:
-                arrays = {x.name: np.empty((len(paths), x.units), np.float32) for x in run.layers}
+                arrays = {x: np.empty((len(paths), n), np.float32) for x, n in run.units.items()}
                 run.fill(arrays)
         known = KnownImages.read(files)
     return with_images(arrays, known.stimuli, dict.fromkeys(arrays, known))
@@ -88,5 +89,5 @@ def checked_entry(model: Any, keys: Mapping[str, Any] | None = None) -> dict[str
     if isinstance(model, str | Path):
         own = {"like": str(model)}
     else:
-        own = module_entry(model) if isinstance(model, nn.Module) else dict(model)
+        own = dict(model) if module_of(model) is None else module_entry(model)
     return loading.model_entry("model", zoo.entries({"model": own | dict(keys or {})}))

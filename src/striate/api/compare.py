@@ -7,6 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
+
+from striate.api.arrays import as_matrix
 from striate.api.data import PairedData, from_arrays, from_dataset
 from striate.api.known_images import Images, image_files
 from striate.api.models import GivenModels, network_of
@@ -26,9 +29,13 @@ from striate.metrics.brain import Brain
 from striate.metrics.ceilings import noise_ceilings
 from striate.metrics.own import try_metric
 from striate.metrics.scoring import Scoring
+from striate.models.layers.layout import Layout, as_record
 from striate.models.layers.patterns import matching
+from striate.models.layers.pooling import layouts_by_shape, pooled_array
 from striate.report.findings import Findings
 from striate.report.provenance import provenance
+
+Layouts = dict[str, dict[str, Layout]]  # by model, then by layer
 
 
 def compare(
@@ -51,7 +58,8 @@ def compare(
     models
         A list of names in the zoo, or a dict from your own names to models. A model is a name in
         the zoo, a zoo entry, an `nn.Module`, or its activations: one array of images × units, or
-        {layer: array}.
+        {layer: array}. To try settings of your own model, give its class, or a function that
+        returns it, as an entry's `id`: {"id": MyModel, "grid": {"sigma": [1, 2, 4]}}.
     responses
         {subject: images × voxels}, as arrays or DataFrames. A frame's index holds the images' ids,
         and rows with the same id are repeats. Or a data set: its name, such as "cichy2014", or an
@@ -98,7 +106,7 @@ def compare(
     for name, metric in study.metrics.items():
         if metric.is_users:
             try_metric(name, metric)
-    layers = given_layers(given, study)
+    layers, layouts = given_layers(given, study)
     with ExitStack() as stack:
         folder = Path(stack.enter_context(temporary_folder(study)))
         with collecting_notices() as notices:
@@ -107,7 +115,7 @@ def compare(
             else:
                 files = None if images is None else stack.enter_context(image_files(images))
                 data = from_arrays(study, layers, responses, files, groups, missing, check_columns)
-            networks, records = tried_models(given, study, data)
+            networks, records = tried_models(given, study, data, layouts)
         for notice in filter(None, [study.left_out(), *notices]):
             warnings.warn(study.reworded(notice), stacklevel=2)
         scored = dict(score_each(study, data, networks, records, folder))
@@ -126,15 +134,22 @@ def compare(
     )
 
 
-def given_layers(given: GivenModels, study: Study) -> dict[str, Any]:
-    """The arrays of all models, each under <model>/<layer>."""
-    layers = {}
+def given_layers(given: GivenModels, study: Study) -> tuple[dict[str, Any], Layouts]:
+    """The arrays of all models, each under <model>/<layer>, and their layouts."""
+    layers, layouts = {}, {}
     for model, arrays in given.arrays.items():
-        named, patterns = {str(k): x for k, x in arrays.items()}, study.recipe(model).layers
+        named, recipe = {str(k): x for k, x in arrays.items()}, study.recipe(model)
         with about(f"Model '{model}'"):
-            for layer in matching(list(named), patterns) if patterns else named:
-                layers[f"{model}/{layer}"] = named[layer]
-    return layers
+            chosen = matching(list(named), recipe.layers) if recipe.layers else named
+            shapes = {layer: tuple(np.shape(named[layer])[1:]) for layer in chosen}
+            layouts[model] = layouts_by_shape(shapes, recipe.pool)
+        for layer, layout in layouts[model].items():
+            values = named[layer]
+            if recipe.pool and layout.maps:
+                flat = np.asarray(as_matrix(layer, values)[:, :])
+                values = pooled_array(flat.reshape(-1, *shapes[layer]), recipe.pool)
+            layers[f"{model}/{layer}"] = values
+    return layers, layouts
 
 
 def layers_of(model: str, data: PairedData) -> dict[str, Any]:
@@ -143,14 +158,14 @@ def layers_of(model: str, data: PairedData) -> dict[str, Any]:
 
 
 def tried_models(
-    given: GivenModels, study: Study, data: PairedData
+    given: GivenModels, study: Study, data: PairedData, layouts: Layouts
 ) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
     """The networks, and every model's description. A faulty one stops the run before it is long."""
     networks, descriptions = {}, {}
     for model, entry in study.config["zoo"].items():
         if model in given.arrays:
             units = {name: layer.shape[1] for name, layer in layers_of(model, data).items()}
-            descriptions[model] = {"units": units, "note": ""}
+            descriptions[model] = as_record(layouts[model]) | {"units": units, "note": ""}
             continue
         with about(f"Model '{model}'"):
             if not data.images and study.recipe(model).origin.is_network:

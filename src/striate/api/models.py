@@ -1,7 +1,8 @@
 """Models as Python users give them: names, zoo entries, modules and arrays."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,7 +10,6 @@ from torch import nn
 
 from striate.errors import InputError
 from striate.extraction import extractor_for, networks
-from striate.models import loading
 from striate.models.recipe import Recipe
 
 ARRAYS = {"source": "features", "id": "arrays given in Python"}
@@ -17,11 +17,11 @@ ARRAYS = {"source": "features", "id": "arrays given in Python"}
 
 @dataclass
 class GivenModels:
-    """Each has a zoo entry. A module or arrays stand in for what that entry would load."""
+    """Each has a zoo entry. A module, a function or arrays stand in for what it would load."""
 
     names: list[str] = field(default_factory=list)
     zoo: dict[str, Any] = field(default_factory=dict)  # as in a config
-    modules: dict[str, nn.Module] = field(default_factory=dict)
+    modules: dict[str, Callable[..., Any]] = field(default_factory=dict)  # or what makes one
     arrays: dict[str, Mapping[str, Any]] = field(default_factory=dict)  # by model, then by layer
 
     @classmethod
@@ -44,8 +44,8 @@ class GivenModels:
     def entry_of(self, name: str, model: Any) -> dict[str, Any]:
         if isinstance(model, str | Path):
             return {"like": str(model)}
-        if isinstance(model, nn.Module):
-            self.modules[name] = model
+        if (module := module_of(model)) is not None:
+            self.modules[name] = module
             return module_entry(model)
         if isinstance(model, Mapping):
             if any(isinstance(model.get(key), str) for key in ("source", "like")):
@@ -58,7 +58,7 @@ class GivenModels:
         elif is_no_array(model):
             raise InputError(
                 f"Model '{name}' is a {type(model).__name__}. Give a name in the zoo, a zoo entry, "
-                "an nn.Module, or its activations as arrays of images × units."
+                "an nn.Module or its class, or its activations as arrays of images × units."
             )
         self.arrays[name] = model if isinstance(model, Mapping) else {"features": model}
         return dict(ARRAYS)
@@ -68,19 +68,24 @@ def is_no_array(value: Any) -> bool:
     return not (getattr(value, "shape", None) or isinstance(value, list))
 
 
-def module_entry(module: nn.Module) -> dict[str, Any]:
-    return {"source": "python", "id": f"given in Python:{type(module).__name__}"}
+def module_of(model: Any) -> Callable[..., Any] | None:
+    """The module, or its class or a function that returns it: the model itself, or its `id`."""
+    module = model.get("id") if isinstance(model, Mapping) else model
+    return module if callable(module) else None
 
 
-def network_of(entry: Mapping[str, Any], module: nn.Module | None) -> Any:
+def module_entry(model: Any) -> dict[str, Any]:
+    """Of a model that has a `module_of`."""
+    module, keys = module_of(model), dict(model) if isinstance(model, Mapping) else {}
+    name = re.sub(r"\W", "", getattr(module, "__name__", type(module).__name__))
+    return {"source": "python"} | keys | {"id": f"given in Python:{name}"}
+
+
+def network_of(entry: Mapping[str, Any], module: Callable[..., Any] | None) -> Any:
     """Its `Extractor`, with its weights at hand."""
-    recipe = Recipe.of(entry)
-    if module is not None:
-        if recipe.weights or recipe.args or not recipe.pretrained:
-            raise InputError(
-                "A module is scored as it is, so it takes no `weights`, `args` or `pretrained`."
-            )
-        return networks.Extractor(loading.of_module(module, recipe))
+    if isinstance(module, nn.Module):
+        return networks.Extractor.of_module(module, Recipe.of(entry))
+    recipe = replace(Recipe.of(entry), function=module)
     if "trained_by" in entry and not Path(entry["weights"]).exists():
         raise InputError(f"It is not trained yet. Run `striate run --cores 1 {recipe.weights}`.")
     return extractor_for(recipe).obtain(recipe)

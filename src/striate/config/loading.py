@@ -38,8 +38,8 @@ def load(
     if "dataset" not in user and (own := set(config["datasets"]) - {config["dataset"]}):
         raise InputError(f"Say which of `datasets` to run, such as `dataset: {min(own)}`.")
     for name, entry in ((command_line or {}).get("zoo") or {}).items():
-        if args := entry.get("args"):  # no schema says what types these have
-            config["zoo"][name]["args"] |= typed(args)
+        for key in {"args", "grid", "pool"} & set(entry):  # no schema says what types these have
+            config["zoo"][name][key] = typed_in(config["zoo"][name][key], entry[key])
     require_distinct("metrics", chosen_metrics(config["metrics"]))
     models = chosen_models(config)
     dataset = dataset or chosen_dataset(config)
@@ -47,6 +47,12 @@ def load(
     require_distinct("rois", rois)
     in_use = {"zoo": models, "datasets": {config["dataset"]: dataset}}
     return config | {"rois": rois, "models": list(models)} | in_use
+
+
+def typed_in(whole: Any, typed_as_text: Any) -> Any:
+    """`whole` is merged from files and the command line. Only the latter's part was text."""
+    part = typed(typed_as_text)
+    return whole | part if isinstance(whole, dict) and isinstance(part, dict) else part
 
 
 def with_defaults(user: Mapping[str, Any]) -> dict[str, Any]:

@@ -43,9 +43,9 @@ def coerce(value: Any, schema: Mapping[str, Any]) -> Any:
         return {key: coerce(member, known.get(key, other)) for key, member in value.items()}
     if "null" in types and value in ("null", "None"):
         return None
-    if set(types) - {"null"} == {"array"} and isinstance(value, str | int):
+    if set(types) - {"null"} == {"array"} and isinstance(value, str | int | float):
         value = [part.strip() for part in value.split(",")] if isinstance(value, str) else [value]
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | range):
         return [coerce(member, schema.get("items", {})) for member in value]
     value = typed(value) if types and "string" not in types else value
     is_whole = isinstance(value, float) and value.is_integer()

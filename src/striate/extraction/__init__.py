@@ -7,7 +7,8 @@ A source of models names its `extractor`, a module here whose `Extractor` has th
 - `identify(earlier)` tells what the model is, and `require_unchanged(identity)` that it still is.
 - `describe()` finds out whatever is wrong with the model, without any stimuli.
 - `extract(images, path, record, **settings)` writes the activations.
-- `shapes(recipe, every)` gives each layer's shape for one image, and downloads nothing.
+- `layouts(recipe)` gives each scored layer's `Layout`, and `every_shape(recipe)` the shape of each
+  layer that can be chosen. They download nothing.
 """
 
 import logging

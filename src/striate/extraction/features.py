@@ -1,8 +1,7 @@
 """Activations that were computed elsewhere, copied into the order of the stimuli."""
 
-import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,6 +10,8 @@ import numpy as np
 from striate.extraction import store
 from striate.extraction.feature_files import open_features
 from striate.io.files import require_unchanged, sha256, write_text
+from striate.models.layers.layout import Layout, as_record
+from striate.models.layers.pooling import layouts_by_shape, pooled_array
 from striate.models.recipe import Recipe
 
 ROWS_AT_A_TIME = 32
@@ -43,25 +44,33 @@ class Extractor:
         require_unchanged(self.file, earlier["file"])
 
     def describe(self, found: Mapping[str, Any] | None = None) -> dict[str, Any]:
-        units = {name: math.prod(shape) for name, shape in self.shapes(self.recipe).items()}
-        return {"units": units, "note": "", "source_sha256": (found or self.identify())["file"]}
+        checksum = (found or self.identify())["file"]
+        return as_record(self.layouts(self.recipe)) | {"note": "", "source_sha256": checksum}
 
     def extract(
         self, images: Mapping[str, Path], path: Path, record: Mapping[str, Any], **settings: Any
     ) -> None:
         """Only the images' ids matter, and none of the settings."""
         stimuli, record = list(images), {**record, "recipe": asdict(self.recipe)}
+        shapes = {name: layout.shape for name, layout in self.layouts(self.recipe).items()}
         with open_features(self.recipe) as features:
             rows = features.rows(stimuli)
-            with store.create(path, stimuli, features.shapes, ROWS_AT_A_TIME, record) as file:
+            with store.create(path, stimuli, shapes, ROWS_AT_A_TIME, record) as file:
                 for name, dataset in file.items():
                     values = features.layer(name)
                     for start in range(0, len(rows), ROWS_AT_A_TIME):
-                        batch = [np.ravel(values[k]) for k in rows[start : start + ROWS_AT_A_TIME]]
-                        dataset[start : start + len(batch)] = np.array(batch, dtype=np.float32)
+                        batch = np.array([values[k] for k in rows[start : start + ROWS_AT_A_TIME]])
+                        batch = pooled_array(batch, pool) if (pool := self.recipe.pool) else batch
+                        flat = batch.reshape(len(batch), -1).astype(np.float32)
+                        dataset[start : start + len(batch)] = flat
         self.require_unchanged({"file": record["source_sha256"]})
 
     @staticmethod
-    def shapes(recipe: Recipe, every: bool = False) -> dict[str, tuple[int, ...]]:
+    def layouts(recipe: Recipe) -> dict[str, Layout]:
         with open_features(recipe) as features:
+            return layouts_by_shape(features.shapes, recipe.pool)
+
+    @staticmethod
+    def every_shape(recipe: Recipe) -> dict[str, tuple[int, ...]]:
+        with open_features(replace(recipe, layers=None)) as features:
             return features.shapes

@@ -35,13 +35,12 @@ def identify(model: Model, earlier: dict[str, Any] | None = None) -> dict[str, A
     """
     found: dict[str, Any] = {"tensors": tensors(model), "values": settings(model)}
     with running(model.module, "cpu"):
-        layers = model.layers()
-        outputs = probe(model, layers)
+        outputs = probe(model, model.readout.layers)
     if earlier and agree(outputs, earlier["probe"]):
         outputs = earlier["probe"]
     # After the probe, during which it may import more.
     code = sorted(digests.source(Path(str(each.__file__))) for each in modules_of(model))
-    found["units"] = {layer.name: layer.units for layer in layers}
+    found["units"] = model.readout.units
     return found | {"code": code, "preprocessing": vars(model.preprocessing), "probe": outputs}
 
 

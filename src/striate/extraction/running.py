@@ -1,12 +1,11 @@
 """Running a model over images, a batch at a time, and keeping its layers' outputs."""
 
 import logging
-import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -14,10 +13,9 @@ from torch import Tensor, nn
 from striate.compute.devices import choose_device, full_precision, parallel_map
 from striate.compute.randomness import seeded
 from striate.errors import InputError
-from striate.models.layers.defaults import choose_layers
+from striate.models.grid import Setting, about_setting
 from striate.models.layers.forward import device_of, evaluating
-from striate.models.layers.independence import check_independence
-from striate.models.layers.tracing import capture
+from striate.models.layers.readout import Readout
 from striate.progress import progress
 
 log = logging.getLogger(__name__)
@@ -40,58 +38,64 @@ def running(module: nn.Module, device: str) -> Iterator[torch.device]:
         module.to(home)
 
 
-class Extraction:
-    """The layers that fit `patterns`, for the images at `paths`. Use it inside `running`.
+class Network(NamedTuple):
+    """A model at one setting of its grid, or else the model."""
 
-    `transform` makes a decoded RGB image the module's input, as a rule channels × height × width.
-    """
+    setting: Setting
+    readout: Readout
+    # Makes a decoded RGB image the module's input, as a rule channels × height × width.
+    transform: Callable[[Any], Tensor]
+
+
+class Extraction:
+    """The networks' layers for the images at `paths`. Use it inside `running`."""
 
     def __init__(
         self,
-        module: nn.Module,
-        transform: Callable[[Any], Tensor],
+        networks: Sequence[Network],
         paths: Sequence[str | Path],
-        patterns: Sequence[str] | None,
         device: torch.device,
         batch_size: int,
     ) -> None:
-        self.module, self.transform, self.paths, self.device = module, transform, paths, device
-        # Not one of the images, if it can be helped, so that all data sets get the same layers.
-        extremes = getattr(transform, "extremes", None)
-        example = extremes().to(device) if extremes else self.batch(paths[:1])[0]
-        self.layers = choose_layers(module, example, patterns)
-        self.noisy = check_independence(module, self.layers, example)
-        fitting = BATCH_BYTES // (4 * sum(layer.units for layer in self.layers))
+        self.networks, self.paths, self.device = networks, paths, device
+        self.units = {x.setting.name(k): n for x in networks for k, n in x.readout.units.items()}
+        widest = max(sum(layer.units for layer in each.readout.layers) for each in networks)
+        fitting = BATCH_BYTES // (4 * widest)
         fitting = min(fitting, CPU_BATCH_SIZE) if device.type == "cpu" else fitting
         self.batch_size = max(min(batch_size, fitting), 1)
 
-    def batch(self, paths: Sequence[str | Path]) -> Tensor:
+    def inputs(self, paths: Sequence[str | Path]) -> list[Tensor]:
+        """A batch for each network. An image is decoded once, and transformed once in each way."""
         from striate.io.images import read_image
 
-        images = parallel_map(lambda path: self.transform(read_image(Path(path))), paths)
-        return torch.stack(list(images)).to(self.device)
+        transforms = [network.transform for network in self.networks]
+        firsts = [transforms.index(transform) for transform in transforms]
+        distinct = sorted(set(firsts))
 
-    def respond(self, images: Tensor) -> dict[str, Tensor]:
-        """A noisy model sees one image at a time, and its noise is seeded by that one's pixels."""
-        if not self.noisy:
-            return capture(self.module, self.layers, images)
-        responses = []
-        for image in images:
-            with seeded(zlib.crc32(image.float().cpu().numpy().tobytes()), self.device):
-                responses.append(capture(self.module, self.layers, image[None]))
-        return {name: torch.cat([each[name] for each in responses]) for name in responses[0]}
+        def views(path: str | Path) -> list[Tensor]:
+            image = read_image(Path(path))
+            return [transforms[first](image) for first in distinct]
+
+        stacks = map(torch.stack, zip(*parallel_map(views, paths), strict=True))
+        batches = dict(zip(distinct, stacks, strict=True))
+        return [batches[first] for first in firsts]
 
     def batches(self) -> Iterator[tuple[slice, dict[str, Tensor]]]:
-        """Each batch's rows among all images, and its layers as images × units on the CPU."""
+        """A batch's rows among the images, and one network's layers, images × units on the CPU."""
         start = 0
         while paths := self.paths[start : start + self.batch_size]:
+            rows = slice(start, start + len(paths))
             try:
-                captured = self.respond(self.batch(paths))
+                for (setting, readout, _), images in zip(
+                    self.networks, self.inputs(paths), strict=True
+                ):
+                    with about_setting(setting):
+                        layers = readout.respond(images.to(self.device))
+                    yield rows, {setting.name(x): layers.pop(x).cpu() for x in [*layers]}
             except torch.OutOfMemoryError:
                 self.shrink(len(paths))
-                continue
-            yield slice(start, start + len(paths)), {x: captured.pop(x).cpu() for x in [*captured]}
-            start += len(paths)
+            else:
+                start = rows.stop
 
     def fill(self, arrays: Mapping[str, Any]) -> None:
         """`arrays` has an array or HDF5 dataset of images × units for each layer."""
@@ -99,8 +103,9 @@ class Extraction:
         def store(rows: slice, layers: dict[str, Tensor]) -> int:
             for name, values in layers.items():
                 arrays[name][rows] = values.numpy()
-            return rows.stop - rows.start
+            return rows.stop - rows.start if last in layers else 0
 
+        last = next(reversed(self.units))
         # One batch is written while the next is computed.
         with (
             progress("Extracting", len(self.paths), "images") as bar,

@@ -38,6 +38,8 @@ def create(
                 fill_time="never",
             )
             datasets[name].attrs.update(shape=np.array(shape, dtype=int), depth=depth)
+            if layout := attributes.get("layouts", {}).get(name):
+                datasets[name].attrs["layout"] = json.dumps(layout)
         yield datasets
 
 

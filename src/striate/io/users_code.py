@@ -3,6 +3,7 @@
 import sys
 import sysconfig
 from collections.abc import Callable, Iterable
+from functools import cache
 from importlib import import_module, util
 from pathlib import Path
 from types import ModuleType
@@ -43,21 +44,26 @@ def users_modules(place: str) -> list[ModuleType]:
     """The loaded Python files that hold the function at this place, or that are not installed."""
     where = place.rpartition(":")[0]
     package = "" if where.endswith(".py") else where.split(".")[0]
-    installed = [Path(sysconfig.get_path("stdlib")).resolve(), PACKAGE, ROOT / "workflow"]
 
     def is_users(name: str, file: Any) -> bool:
         if name in NOT_THE_USERS or not isinstance(file, str) or not file.endswith(".py"):
             return False
-        path = Path(file).resolve()
-        is_packaged = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
-        is_installed = is_packaged or any(map(path.is_relative_to, installed))
-        return (name.partition(".")[0] == package or not is_installed) and path.is_file()
+        is_own = name.partition(".")[0] == package or not is_installed(file)
+        return is_own and Path(file).is_file()
 
     return [
         module
         for name, module in [*sys.modules.items()]
         if is_users(name, getattr(module, "__dict__", {}).get("__file__"))
     ]
+
+
+@cache  # it is asked of thousands of files, for each setting of a grid
+def is_installed(file: str) -> bool:
+    path = Path(file).resolve()
+    folders = [Path(sysconfig.get_path("stdlib")).resolve(), PACKAGE, ROOT / "workflow"]
+    is_packaged = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+    return is_packaged or any(map(path.is_relative_to, folders))
 
 
 def code_of(modules: Iterable[ModuleType]) -> list[str]:

@@ -76,6 +76,7 @@ class GaborPyramid(nn.Module):
             raise InputError(f"The Gabor pyramid's size is {size}. Give a power of 2, such as 128.")
         self.size = size
         self.grey = Grey()
+        self.luminance = nn.Identity()
         octaves = [2**octave for octave in range(size.bit_length() - 2)]
         self.frequency = nn.ModuleDict({str(cycles): Level(size, cycles) for cycles in octaves})
         self.energy = nn.Identity()
@@ -93,7 +94,7 @@ class GaborPyramid(nn.Module):
                 f"The Gabor pyramid got images of {grey.shape[2]} × {grey.shape[3]} px. "
                 f"Resize them to {self.size} × {self.size}."
             )
-        luminance = grey.mean(dim=(2, 3), keepdim=True)
+        luminance = self.luminance(grey.mean(dim=(2, 3), keepdim=True))
         levels = [level(grey - luminance) for level in self.frequency.values()]
         energy = self.energy(torch.cat([part.flatten(1) for part in (luminance, *levels)], dim=1))
         return self.sqrt_energy(energy.sqrt())

@@ -1,5 +1,6 @@
 """From a recipe to a model that is ready to run."""
 
+import logging
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module
@@ -13,13 +14,14 @@ from striate.compute.randomness import seeded
 from striate.errors import InputError, first_few
 from striate.io.photographs import FOR_LEARNING, crops
 from striate.models import checkpoints, torchscript
+from striate.models.grid import ENTRY_KEYS, Setting, settings_of
 from striate.models.inputs import preprocessing_of
-from striate.models.layers.defaults import choose_layers
-from striate.models.layers.forward import set_eval_mode
-from striate.models.layers.independence import check_independence
-from striate.models.layers.tracing import Layer, trace
+from striate.models.layers.forward import device_of, set_eval_mode
+from striate.models.layers.readout import Readout
 from striate.models.preprocessing import DEFAULT, Preprocessing
 from striate.models.recipe import Recipe
+
+log = logging.getLogger(__name__)
 
 LEARNING_IMAGES = 100
 
@@ -43,14 +45,28 @@ class Model:
         own = self.recipe.degrees
         return self.preprocessing.zoomed(degrees / own if degrees and own else 1)
 
-    def layers(self, every: bool = False) -> list[Layer]:
-        """Those to be scored, once they have been checked, or else all that can be chosen."""
-        example = self.preprocessing.extremes()
-        if every:
-            return trace(self.module, example)
-        layers = choose_layers(self.module, example, self.recipe.layers)
-        check_independence(self.module, layers, example)
-        return layers
+    @cached_property
+    def readout(self) -> Readout:
+        """The layers to be scored. Finding and checking them takes several forward passes."""
+        # Not one of the stimuli, so that all data sets get the same layers.
+        return self.readout_for(self.preprocessing.extremes().to(device_of(self.module)))
+
+    def readout_for(self, example: torch.Tensor) -> Readout:
+        return Readout(self.module, example, self.recipe.layers, self.recipe.pool)
+
+
+def settings(recipe: Recipe) -> list[Setting]:
+    """Those of its grid, or else just one. A user's function may have a `size` of its own."""
+    own: set[str] = set()
+    if recipe.origin.is_users_code and (doubtful := ENTRY_KEYS.keys() & (recipe.grid or {})):
+        own = doubtful & source_module(recipe).arguments(recipe)
+    for key in sorted(own):
+        log.warning(
+            "`%s` in the grid of %s is taken as its argument. Write `args.%s` to confirm that, or "
+            "`entry.%s` for the zoo entry's key.",
+            *(key, recipe.id, key, key),
+        )
+    return settings_of(recipe, own)
 
 
 def obtain(recipe: Recipe) -> tuple[Model, Any]:
@@ -73,7 +89,7 @@ def obtain(recipe: Recipe) -> tuple[Model, Any]:
 
 
 def of_module(module: nn.Module, recipe: Recipe) -> Model:
-    """A user's module as it is. Of the recipe, layers, size, mean, std and degrees count."""
+    """A user's module as it is. Of the recipe, only input, layers and pool count."""
     return Model(recipe, module, DEFAULT, is_bare=True)
 
 

@@ -1,6 +1,6 @@
 """The part of a zoo entry that decides a model's activations."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
@@ -22,7 +22,10 @@ class Recipe:
     mean: list[float] | float | None = None
     std: list[float] | float | None = None
     degrees: float | None = None
+    pool: int | str | None = None
+    grid: dict[str, list[Any]] | None = None
     stimuli: list[str] | str | None = None
+    function: Callable[..., Any] | None = None  # given in Python, in place of the one of `id`
 
     @classmethod
     def of(cls, entry: Mapping[str, Any]) -> Self:
@@ -37,6 +40,11 @@ class Recipe:
     def weights_file(self) -> Path | None:
         is_file = self.weights and self.pretrained and not self.url
         return Path(str(self.weights)).expanduser() if is_file else None
+
+    @property
+    def has_degrees(self) -> bool:
+        """Whether it, or some setting of its grid, may state its input's visual angle."""
+        return bool(self.degrees or {"degrees", "entry.degrees"} & set(self.grid or {}))
 
     @property
     def origin(self) -> Source:

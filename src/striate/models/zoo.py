@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from striate.errors import InputError, suggest
+from striate.models.grid import ENTRY_KEYS, checked_grid, settings_of, target
 from striate.models.recipe import Recipe
 from striate.models.sources import SAVED_NETWORKS, SOURCES, loading_advice, source_of
 from striate.project import built_in
@@ -23,7 +24,7 @@ OUTDATED_BY = {
     **dict.fromkeys(["weights", "state_key"], (*ABOUT_THE_NETWORK, "year", "trained_by")),
     **dict.fromkeys(["mean", "std"], ("top1",)),
     "size": ("top1", "units"),
-    "layers": ("units",),
+    **dict.fromkeys(["layers", "pool", "grid"], ("units",)),
 }
 IN_TABLES = ("year", "family", "series", "step", "top1")  # the facts that result tables repeat
 MOST_STEPS = 1000
@@ -51,10 +52,21 @@ def patched(
 
 def patch(entry: Entry, changes: Entry) -> Entry:
     """The changed entry has only the facts that still hold, and those that the changes state."""
+    if isinstance(entry.get("grid"), dict) and "grid" not in changes:
+        changes = changes | {"grid": remaining_grid(entry, changes)}
     old, new = entry.get("args"), changes.get("args")
     if isinstance(old, dict) and isinstance(new, dict):
         changes = changes | {"args": old | new}
     return without(entry, outdated_facts(entry, changes)) | changes
+
+
+def remaining_grid(entry: Entry, changes: Entry) -> dict[str, Any]:
+    """A value that the changes state is no longer varied."""
+    args = changes["args"] if isinstance(changes.get("args"), dict) else {}
+    inherited = entry["args"] if isinstance(entry.get("args"), dict) else {}
+    stated = {(True, name) for name in args} | {(False, key) for key in changes}
+    own = [*args, *inherited]
+    return {key: x for key, x in entry["grid"].items() if target(str(key), own) not in stated}
 
 
 def outdated_facts(entry: Entry, changes: Entry) -> list[str]:
@@ -66,6 +78,12 @@ def outdated_facts(entry: Entry, changes: Entry) -> list[str]:
         facts.append("family")
     if differs("args"):
         facts += [*outdated_by_arguments(entry, changes["args"]), "units"]
+    if differs("grid") and isinstance(changes["grid"], dict):
+        inherited = entry["grid"] if isinstance(entry.get("grid"), dict) else {}
+        for key, values in changes["grid"].items():
+            if values is not inherited.get(key):
+                is_argument, name = target(str(key))
+                facts += ABOUT_THE_NETWORK if is_argument else OUTDATED_BY.get(name, ())
     return facts
 
 
@@ -100,11 +118,21 @@ def completed(entry: Entry) -> Entry:
     source_of(entry).check(entry)
     if "state_key" in entry and "weights" not in entry:
         raise InputError("It has a `state_key` but no `weights:` to look in.")
+    entry = with_checked_grid(entry)
     if entry.get("pretrained", True):
         return entry
     note = ", ".join(filter(None, ["untrained", entry.get("note")]))
     entry = without(entry, (*ABOUT_THE_WEIGHTS, "weights", "state_key", "trained_by"))
     return entry | {"family": "baseline", "training": "none", "note": note}
+
+
+def with_checked_grid(entry: Entry) -> Entry:
+    if not entry.get("grid"):
+        return without(entry, ["grid"])
+    entry = entry | {"grid": checked_grid(entry["grid"])}
+    # Only once it is loaded does a user's function tell whether `size`, say, is its own argument.
+    settings_of(Recipe.of(entry), ENTRY_KEYS if source_of(entry).is_users_code else ())
+    return entry
 
 
 def expand(name: str, entry: Entry) -> dict[str, Entry]:

@@ -43,17 +43,20 @@ def layers(name: str, config: Mapping[str, Any], images: int, every: bool) -> st
 
     entry = loading.model_entry(name, zoo_of(config))
     with about(f"Model '{name}'"):
-        entry = next(iter(zoo.expand(name, entry).values()))
-        recipe = Recipe.of(zoo.without(entry, ["layers"]) if every else entry)
-        shapes = extractor_for(recipe).shapes(recipe, every)
+        recipe = Recipe.of(next(iter(zoo.expand(name, entry).values())))
+        extractor = extractor_for(recipe)
+        layouts = {} if every else extractor.layouts(recipe)
+        shapes = {x: layouts[x].shape for x in layouts} or extractor.every_shape(recipe)
     units = {layer: prod(shape) for layer, shape in shapes.items()}
 
     def row(label: str, shape: str, units: dict[str, int]) -> list[str]:
-        return [label, shape, f"{sum(units.values()):,}", readable(activation_bytes(units, images))]
+        places = layouts[label].in_words() if shape and layouts else ""
+        disk = readable(activation_bytes(units, images))
+        return [label, shape, f"{sum(units.values()):,}", disk, places]
 
     return aligned(
         [
-            ["layer", "shape", "units", f"disk for {images:,} images"],
+            ["layer", "shape", "units", f"disk for {images:,} images", "" if every else "places"],
             *(row(x, " × ".join(map(str, shapes[x])), {x: units[x]}) for x in shapes),
             row("total", "", units),
         ]

@@ -81,7 +81,7 @@ class Origins:
     def may_read_anything(self, model: str) -> bool:
         """A user's function, or a library that is given a file or folder."""
         recipe = self.study.recipe(model)
-        names = texts([recipe.id.removeprefix("local-dir:"), recipe.args])
+        names = texts([recipe.id.removeprefix("local-dir:"), recipe.args, recipe.grid])
         return recipe.origin.is_users_code or (recipe.origin.is_network and any(map(exists, names)))
 
     def first_step(self, model: str) -> list[str]:
@@ -97,7 +97,7 @@ class Origins:
         recipe = self.study.recipe(model)
         settings = without(asdict(recipe), ("weights", "state_key", "stimuli"))
         settings["id"] = recipe.origin.portable_id
-        is_rescaled = recipe.degrees and self.config["crop"] == "none"
+        is_rescaled = recipe.has_degrees and self.config["crop"] == "none"
         degrees = self.study.dataset.degrees if is_rescaled else None
         return Origin([settings, self.config["crop"], degrees, self.code_of(model)], bulky=True)
 

@@ -7,19 +7,21 @@ gives every convolution, activation, pooling and linear layer.
 from collections import Counter
 from collections.abc import Sequence
 
-from torch import Tensor, nn
+from torch import nn
 from torch.jit import ScriptModule
 
 from striate.errors import InputError, first_few
 from striate.models import torchscript
 from striate.models.layers.patterns import fitting, matching
-from striate.models.layers.tracing import Layer, trace
+from striate.models.layers.tracing import Layer
 
 CONTAINERS = (nn.Sequential, nn.ModuleList, nn.ModuleDict)
 
 
-def choose_layers(model: nn.Module, example: Tensor, patterns: Sequence[str] | None) -> list[Layer]:
-    layers = trace(model, example)
+def choose_layers(
+    model: nn.Module, layers: Sequence[Layer], patterns: Sequence[str] | None
+) -> list[Layer]:
+    """Among all `layers` that `trace` found."""
     patterns = patterns or getattr(model, "default_layers", None)
     if not patterns:
         return default_layers(model, layers)

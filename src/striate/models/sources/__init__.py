@@ -111,6 +111,7 @@ class Features(Source):
         "mean",
         "std",
         "degrees",
+        "grid",
     )
 
     @property
