@@ -5,6 +5,7 @@ min_version("9.17")
 
 include: "workflow/rules/common.smk"
 include: "workflow/rules/reruns.smk"
+include: "workflow/rules/starts.smk"
 
 
 rule all:

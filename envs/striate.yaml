@@ -32,6 +32,7 @@ dependencies:
       - seaborn==0.13.2
       - tenacity==9.2.1
       - textalloc==1.2.4
+      - threadpoolctl==3.8.0
       - timm==1.0.32
       - torch==2.14.1
       - torchvision==0.29.1
