@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from inspect import isbuiltin
 from pathlib import Path
 from typing import Any, Self
 
@@ -71,7 +72,7 @@ def is_no_array(value: Any) -> bool:
 def module_of(model: Any) -> Callable[..., Any] | None:
     """The module, or its class or a function that returns it: the model itself, or its `id`."""
     module = model.get("id") if isinstance(model, Mapping) else model
-    return module if callable(module) else None
+    return module if callable(module) and not isbuiltin(module) else None
 
 
 def module_entry(model: Any) -> dict[str, Any]:
