@@ -26,7 +26,7 @@ rule tables:
 # All that needs a network. After this target, the run needs none.
 rule fetch:
     input:
-        [scale.digits if study.trained_here(x) else PREPARED.format(model=x) for x in study.models],
+        [scale.digits if study.trained_here(x) else PREPARED.format(model=x) for x in study.zoo],
         [BRAIN.format(roi=roi, subject=name) for roi in study.rois for name in study.subjects]
         if study.dataset.is_remote
         else DOWNLOADS,

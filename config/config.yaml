@@ -5,6 +5,7 @@ rois: null # a list of brain regions; null for the data set's own default, or el
 # `striate models` lists the zoo.
 models: [pixels, luminance_contrast, resnet18_untrained, hmax, resnet18, deit_tiny, dinov2_s14]
 reference: hmax # every model is tested against it; null for no tests
+beyond: null # the controls that each model must add to; null for luminance_contrast and the reference
 metrics: [rsa, rsa_centered, match_units, match_voxels, match_voxels_equal, ridge]
 
 folds: 5

@@ -145,7 +145,7 @@ def test_work_on_a_block_stays_on_its_device():
         found = pairs.Pairs(side).find(side)
         results = [
             *scatter.block_scatters(block, 0, [True], torch.float32)[True],
-            *kernels.block_kernels(block, 0, brain, torch.float32),
+            *kernels.block_kernels(block, 0, brain.test_folds, "train", torch.float32),
             *found.partners,
             found.choosers,
             *found.sums,

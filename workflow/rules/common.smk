@@ -15,6 +15,7 @@ from striate.config import loading
 from striate.datasets.kinds import DEMO_ROOT
 from striate.errors import InputError
 from striate.io.files import sha256
+from striate.metrics import MATRIX_MAKERS, METHODS
 from striate.project import FOLDER_CONFIG, PACKAGE
 from striate.report.captions import OF_A_ROI, as_rst, captions, figures
 from striate.workflow import sizing, unfinished
@@ -73,6 +74,7 @@ USERS_METRICS = expand(USERS_METRIC, metric=study.users_metrics)
 PREPARED = "resources/weights/{model}.pt"
 IDENTITY = "resources/weights/{model}.identity"
 ACTIVATIONS = f"{study.activations}/{{model}}.h5"
+MATRICES = f"{RESULTS}/matrices/{{model}}/{{method}}.h5"
 ROI = f"{RESULTS}/{{roi}}"
 BRAIN = f"{ROI}/responses/{{subject}}.h5"
 RDMS = f"{ROI}/rdms.h5"
@@ -82,6 +84,7 @@ RDMS_DIGEST = f"resources/stimuli/{study.name}/{{roi}}/rdms.digest"
 MODEL_SCORES = f"{ROI}/scores/{{model}}/{{batch}}.tsv"
 EVIDENCE = f"{ROI}/scores/{{model}}/{{batch}}.h5"
 EXTRACTION = f"{ROI}/scores/{{model}}/{{batch}}.json"
+GAINS = f"{ROI}/gains/{{model}}.h5"
 FIGURES = [name for name in figures(study) if name in OF_A_ROI]
 STUDY_FIGURES = [name for name in figures(study) if name not in OF_A_ROI]
 MEAN_RDM = [f"{ROI}/mean_rdm.h5"] if "rdms" in FIGURES else []
@@ -93,7 +96,7 @@ TABLES = [
     expand(
         f"{ROI}/{{table}}.tsv",
         roi=study.rois,
-        table=["scores", "summary", "pairs", "claims", "data"],
+        table=["scores", "summary", "pairs", "beyond", "claims", "data"],
     ),
     expand(f"{ROI}/ranking.txt", roi=study.rois),
     [f"{RESULTS}/V1/replication.tsv"] if study.dataset.is_the_papers and "V1" in study.rois else [],
@@ -123,12 +126,32 @@ wildcard_constraints:
     roi=r"[^/]+",
     subject=r"[^/]+",
     batch=r"[^/]+",
+    method=r"[^/]+",
     metric=r"[^/]+",
 
 
 def gpu_jobs(wildcards):
     """Jobs on one machine take turns at its GPU. A cluster gives each its own."""
     return int(study.may_use_gpu and workflow.local_exec)
+
+
+def reads_activations(wildcards):
+    """Of a job of scoring. The others read stored matrices, and have no use for a GPU."""
+    return study.method_of(wildcards.batch) not in MATRIX_MAKERS
+
+
+def placed_for_scoring(name):
+    return lambda wildcards: (ON_DEVICE if reads_activations(wildcards) else ON_CPU).get(name)
+
+
+def layers_to_score(wildcards):
+    path = ACTIVATIONS if reads_activations(wildcards) else MATRICES
+    return path.format(model=wildcards.model, method=study.method_of(wildcards.batch))
+
+
+def folds_of_method(wildcards):
+    has_folds = "folds" in METHODS[wildcards.method]
+    return {"folds": [FOLDS], "groups": ancient([GROUPS])} if has_folds else {"groups": []}
 
 
 def templates():
@@ -169,6 +192,14 @@ def brain_notices():
 
 def of_all_models(pattern):
     return expand(pattern, model=study.models, batch=list(study.metric_batches), allow_missing=True)
+
+
+def needs_of_gains(wildcards):
+    names = {"roi": wildcards.roi, "model": [wildcards.model, *study.controls_of(wildcards.model)]}
+    return {
+        "matrices": expand(MATRICES, **names, method=study.gain_methods),
+        "evidence": expand(EVIDENCE, **names, batch=study.gain_methods),
+    }
 
 
 def figure_files(folder, name):
@@ -215,9 +246,9 @@ def failed_models():
     """Each model that lacks some scores, with its error."""
     current = {path for task in workflow.dag.ledger.current() for path in task.outputs}
     failed = {}
-    for model in study.models:
+    for model in study.zoo:
         if not current.issuperset(
-            expand(MODEL_SCORES, roi=study.rois, model=model, batch=list(study.metric_batches))
+            expand(MODEL_SCORES, roi=study.rois, model=model, batch=study.batches_of(model))
         ):
             own = [
                 Path(job.log[0])
@@ -233,7 +264,7 @@ def report_the_finished_models():
     """With --keep-going, one model's failure does not cost the others their tables and report."""
     goes_on = workflow.execution_settings.keep_going and workflow.dag.has_run_all_it_could()
     if goes_on and is_target(f"{RESULTS}/provenance.json"):
-        if 0 < len(failed := failed_models()) < len(study.models):
+        if (failed := failed_models()) and set(study.models) - set(failed):
             options = ["--cores", str(workflow.resource_settings.local_cores or 1)]
             options += ["--workflow-profile", "none", *deployment()]
             target = "all" if is_target(REPORT) else "tables"

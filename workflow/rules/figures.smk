@@ -2,6 +2,7 @@ rule figures:
     input:
         summary=f"{ROI}/summary.tsv",
         scores=f"{ROI}/scores.tsv",
+        beyond=f"{ROI}/beyond.tsv",
         settings=f"{ROI}/settings.json",
         mean_rdm=MEAN_RDM,
         evidence=of_all_models(EVIDENCE),

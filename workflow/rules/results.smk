@@ -3,12 +3,14 @@ rule summary:
         scores=of_all_models(MODEL_SCORES),
         evidence=of_all_models(EVIDENCE),
         ceilings=f"{ROI}/ceilings.tsv",
-        descriptions=expand(DESCRIPTION, model=study.models),
+        gains=[GAINS.format(roi="{roi}", model=x) for x in study.models if study.controls_of(x)],
+        descriptions=expand(DESCRIPTION, model=study.zoo),
         data=f"{ROI}/data.tsv",
     output:
         scores=f"{ROI}/scores.tsv",
         summary=f"{ROI}/summary.tsv",
         pairs=f"{ROI}/pairs.tsv",
+        beyond=f"{ROI}/beyond.tsv",
         claims=f"{ROI}/claims.tsv",
         ranking=f"{ROI}/ranking.txt",
         settings=f"{ROI}/settings.json",
@@ -81,13 +83,11 @@ rule provenance:
         stimuli=STIMULI,
         downloads=DOWNLOADS,
         notices=[NOTICES, *brain_notices()],
-        extractions=expand(
-            EXTRACTION,
-            roi=study.rois[0],
-            model=study.models,
-            batch=next(iter(study.metric_batches)),
-        ),
-        descriptions=expand(DESCRIPTION, model=study.models),
+        extractions=[
+            EXTRACTION.format(roi=study.rois[0], model=x, batch=study.batches_of(x)[0])
+            for x in study.zoo
+        ],
+        descriptions=expand(DESCRIPTION, model=study.zoo),
         data=expand(f"{ROI}/data.tsv", roi=study.rois),
         scores=expand(f"{ROI}/scores.tsv", roi=study.rois),
     output:

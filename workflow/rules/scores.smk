@@ -20,12 +20,38 @@ rule metric:
         "../scripts/metric.py"
 
 
-# Before further extraction, so that activations that are not kept can go.
+# This and `score` go before further extraction, so that activations that are not kept can go.
+rule matrices:
+    input:
+        unpack(folds_of_method),
+        layers=ACTIVATIONS,
+        stimuli=ancient(STIMULI),
+    output:
+        MATRICES,
+    log:
+        f"{LOGS}/matrices/{{model}}/{{method}}.log",
+    benchmark:
+        f"{LOGS}/matrices/{{model}}/{{method}}.benchmark.tsv"
+    priority: 1
+    conda:
+        ENVIRONMENT
+    threads: sizing.scoring_threads
+    resources:
+        **ON_DEVICE,
+        gpu_jobs=gpu_jobs,
+        mem_mb=sizing.growing(2500, sizing.scoring_memory),
+        runtime=sizing.growing(15, sizing.scoring_time),
+    params:
+        origin=lambda wildcards: origins.matrices(wildcards.method),
+    script:
+        "../scripts/matrices.py"
+
+
 rule score:
     input:
         unpack(brain),
         unpack(needs_of_batch),
-        activations=ACTIVATIONS,
+        layers=layers_to_score,
         groups=GROUPS,
         samples=SAMPLES,
         stimuli=ancient(STIMULI),
@@ -42,14 +68,40 @@ rule score:
         ENVIRONMENT
     threads: sizing.scoring_threads
     resources:
-        **ON_DEVICE,
-        gpu_jobs=gpu_jobs,
+        **{name: placed_for_scoring(name) for name in ON_DEVICE},
+        gpu_jobs=lambda wildcards: gpu_jobs(wildcards) if reads_activations(wildcards) else 0,
         mem_mb=sizing.growing(2500, sizing.scoring_memory),
         runtime=sizing.growing(15, sizing.scoring_time),
     params:
         origin=lambda wildcards: origins.scores(wildcards.batch),
     script:
         "../scripts/score.py"
+
+
+# What a model adds to each control, and each control to it.
+rule gains:
+    input:
+        unpack(brain),
+        unpack(needs_of_gains),
+        groups=GROUPS,
+        stimuli=ancient(STIMULI),
+    output:
+        GAINS,
+    log:
+        f"{LOGS}/gains/{{roi}}/{{model}}.log",
+    benchmark:
+        f"{LOGS}/gains/{{roi}}/{{model}}.benchmark.tsv"
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        **ON_CPU,
+        mem_mb=sizing.growing(2500, sizing.scoring_memory),
+        runtime=sizing.growing(15, sizing.gains_time),
+    params:
+        origin=lambda wildcards: origins.gains(wildcards.model),
+    script:
+        "../scripts/gains.py"
 
 
 rule ceilings:

@@ -173,6 +173,7 @@ properties:
   rois: { <<: *names, type: [array, "null"] }
   models: *names
   reference: *optional_name
+  beyond: { <<: *names, type: [array, "null"], minItems: 0 }
   metrics: { type: array, minItems: 1, uniqueItems: true }
   folds: { type: integer, minimum: 2, maximum: 20 }
   seed: *seed

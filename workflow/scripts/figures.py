@@ -18,6 +18,7 @@ with job(snakemake):
         unit_name=study.dataset.unit_name,
         summary=as_shown(folder.table("summary"), study.reference, study.statistics),
         scores=folder.table("scores"),
+        beyond=folder.table("beyond"),
         mean_rdm=folder.mean_rdm(),
         model_rdms=rdms_of(folder.evidence),
     )

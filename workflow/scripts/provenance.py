@@ -10,7 +10,7 @@ with job(snakemake):
     study, inputs = Study(snakemake.config), snakemake.input
     data = dict(zip(study.rois, map(tsv.read, inputs.data), strict=True))
     # A model's files may have got new comments since its activations were made.
-    files = zip(study.models, inputs.extractions, inputs.descriptions, strict=True)
+    files = zip(study.zoo, inputs.extractions, inputs.descriptions, strict=True)
     models = {model: read_record(then) | read_record(now) for model, then, now in files}
     with collecting_notices() as caveats:
         for model, description in models.items():

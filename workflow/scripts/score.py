@@ -9,22 +9,26 @@ from striate.inference import evidence
 from striate.inference.model_scores import score_model
 from striate.io import tsv
 from striate.io.files import REMAKE, read_record, write_record
+from striate.metrics import MATRIX_MAKERS, stored_matrices
 from striate.metrics.brain import Brain
 from striate.metrics.scoring import Scoring
 
-with job(snakemake), store.read(snakemake.input.activations) as activations:
-    study, model = Study(snakemake.config), snakemake.wildcards.model
-    metrics = study.metric_batches[snakemake.wildcards.batch]
+study, model, batch = Study(snakemake.config), snakemake.wildcards.model, snakemake.wildcards.batch
+is_matrices = study.method_of(batch) in MATRIX_MAKERS
+read, device = (
+    (stored_matrices.read, "cpu") if is_matrices else (store.read, study.config["device"])
+)
+
+with job(snakemake), read(snakemake.input.layers) as stored:
+    metrics = study.metric_batches[batch]
     recordings = Recordings.load(*brain_files(snakemake.input, study.subjects))
-    if recordings.stimuli != activations.stimuli:
-        raise InputError(f"{snakemake.input.activations} has other stimuli than the data. {REMAKE}")
-    groups, settings = (
-        read_record(snakemake.input.groups)["labels"],
-        study.scoring_settings(metrics),
-    )
-    brain = Brain.of(recordings, study.config["device"], groups=groups, intervals=True, **settings)
-    scores = score_model(Scoring(brain, metrics), activations.layers, model, activations.stimuli)
+    if recordings.stimuli != stored.stimuli:
+        raise InputError(f"{snakemake.input.layers} has other stimuli than the data. {REMAKE}")
+    groups = read_record(snakemake.input.groups)["labels"]
+    settings = study.scoring_settings(metrics)
+    brain = Brain.of(recordings, device, groups=groups, intervals=True, **settings)
+    scores = score_model(Scoring(brain, metrics), stored.layers, model, stored.stimuli)
     tsv.write(snakemake.output.scores, scores.table)
-    evidence.save(Path(snakemake.output.evidence), activations.stimuli, scores.evidence)
+    evidence.save(Path(snakemake.output.evidence), stored.stimuli, scores.evidence)
     # Beside the scores, so that it outlives the activations.
-    write_record(snakemake.output.extraction, activations.record)
+    write_record(snakemake.output.extraction, stored.record)

@@ -14,21 +14,18 @@ from striate.api.data import PairedData, from_arrays, from_dataset
 from striate.api.known_images import Images, image_files
 from striate.api.models import GivenModels, network_of
 from striate.api.results import Results
+from striate.api.scoring import StudyScoring
 from striate.api.settings import is_entry, study_of
 from striate.config.study import Study
 from striate.datasets.missing import Missing
 from striate.errors import InputError, about, collecting_notices
-from striate.extraction import store, warn_of_caveat
+from striate.extraction import warn_of_caveat
 from striate.extraction.disk import activation_bytes, require_room
 from striate.inference.best_layer_details import rdms_of, voxel_scores
-from striate.inference.evidence import ModelScores
-from striate.inference.model_scores import score_model
 from striate.inference.overview import overview
 from striate.io.tsv import as_stored
-from striate.metrics.brain import Brain
 from striate.metrics.ceilings import noise_ceilings
 from striate.metrics.own import try_metric
-from striate.metrics.scoring import Scoring
 from striate.models.layers.layout import Layout, as_record
 from striate.models.layers.patterns import matching
 from striate.models.layers.pooling import layouts_by_shape, pooled_array
@@ -118,11 +115,21 @@ def compare(
             networks, records = tried_models(given, study, data, layouts)
         for notice in filter(None, [study.left_out(), *notices]):
             warnings.warn(study.reworded(notice), stacklevel=2)
-        scored = dict(score_each(study, data, networks, records, folder))
+        for model in networks:
+            size = activation_bytes(records[model]["units"], len(data.recordings.stimuli))
+            require_room({folder / f"{model}.h5": size})
+        scoring = StudyScoring(study, data, folder)
+        scored = {
+            model: scoring.network(model, networks.pop(model), records[model])
+            if model in networks
+            else scoring.layers(model, layers_of(model, data))
+            for model in study.zoo
+        }
+        gains, scored = scoring.gains(scored), {model: scored[model] for model in study.models}
 
     ceilings, mean_rdm = noise_ceilings(data.recordings, study.metrics, data.groups.labels)
     subjects = overview(data.recordings, data.groups, study.folds, study.config["seed"])
-    findings = Findings.of(study, scored, records, ceilings, subjects)
+    findings = Findings.of(study, scored, gains, records, ceilings, subjects)
     evidence = {model: scores.evidence for model, scores in scored.items()}
     return Results(
         **{name: as_stored(table) for name, table in vars(findings).items()},
@@ -162,7 +169,7 @@ def tried_models(
 ) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
     """The networks, and every model's description. A faulty one stops the run before it is long."""
     networks, descriptions = {}, {}
-    for model, entry in study.config["zoo"].items():
+    for model, entry in study.zoo.items():
         if model in given.arrays:
             units = {name: layer.shape[1] for name, layer in layers_of(model, data).items()}
             descriptions[model] = as_record(layouts[model]) | {"units": units, "note": ""}
@@ -174,35 +181,6 @@ def tried_models(
             descriptions[model] = networks[model].describe()
         warn_of_caveat(model, descriptions[model])
     return networks, descriptions
-
-
-def score_each(
-    study: Study,
-    data: PairedData,
-    networks: dict[str, Any],
-    records: dict[str, dict[str, Any]],
-    folder: Path,
-) -> Iterator[tuple[str, ModelScores]]:
-    """Empties `networks` as it goes, and adds to `records` how each was run."""
-    stimuli, settings = data.recordings.stimuli, study.scoring_settings()
-    paths = {x: Path(data.images[x]["path"]) if data.images else None for x in stimuli}
-    for model in networks:
-        size = activation_bytes(records[model]["units"], len(stimuli))
-        require_room({folder / f"{model}.h5": size})
-    device, groups = study.config["device"], data.groups.labels
-    brain = Brain.of(data.recordings, device, groups=groups, intervals=True, **settings)
-    scoring = Scoring(brain, study.metrics)
-    for model in study.models:
-        if model not in networks:
-            yield model, score_model(scoring, layers_of(model, data), model, stimuli)
-            continue
-        file = folder / f"{model}.h5"
-        with about(f"Model '{model}'"):
-            networks.pop(model).extract(paths, file, records[model], **study.extraction_settings())
-        with store.read(file) as activations:
-            records[model] = activations.record
-            yield model, score_model(scoring, activations.layers, model, stimuli)
-        file.unlink()
 
 
 @contextmanager

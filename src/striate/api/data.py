@@ -15,7 +15,7 @@ from striate.api.reading import grouped_images, read_recordings
 from striate.config.study import Study
 from striate.datasets.missing import Missing, with_nan
 from striate.datasets.recordings import Recordings
-from striate.datasets.responses import Responses, average_repeats, log_dropped
+from striate.datasets.responses import Responses, average_repeats, log_dropped, refuse_copies
 from striate.datasets.stimuli import require_count
 from striate.errors import InputError
 from striate.io.files import sha256
@@ -90,6 +90,7 @@ def from_arrays(
         subject: averaged(subject, values, rows[subject], stimuli, missing)
         for subject, values in trials.items()
     }
+    refuse_copies((f"Subject '{subject}'", own.responses) for subject, own in subjects.items())
     for subject, own in subjects.items():
         log_dropped(own, subject, study.rois[0])
     signatures = known.signatures if known else None

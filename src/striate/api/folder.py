@@ -1,5 +1,6 @@
 """Reading what the workflow stored for one ROI."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,8 +11,10 @@ import pandas as pd
 from striate.config.study import Study
 from striate.datasets.rdms.stored import load_rdms
 from striate.datasets.recordings import Recordings
-from striate.inference import evidence
+from striate.inference import evidence, stored_gains
+from striate.inference.beyond import no_gains
 from striate.inference.evidence import Evidence, ModelScores
+from striate.inference.stored_gains import ModelGains
 from striate.inference.summary import no_pairs
 from striate.io import tsv
 from striate.report.findings import TABLES, Findings
@@ -26,6 +29,8 @@ class RoiFolder:
         path = self.path / f"{name}.tsv"
         if name == "pairs" and not path.exists() and "among_best" not in self.table("summary"):
             return no_pairs()  # of a release that compared no pairs
+        if name == "beyond" and "controls" not in self.study.config:
+            return no_gains()  # of a release that had no controls
         return tsv.read(path)
 
     def findings(self) -> Findings:
@@ -44,20 +49,26 @@ class RoiFolder:
     @cached_property
     def evidence(self) -> dict[str, dict[str, Evidence]]:
         """By model, then by metric."""
-        return {
-            model: {
-                metric: found
-                for path in self.score_files(model, ".h5")
-                for metric, found in evidence.load(path, self.study.subjects).items()
-            }
-            for model in self.study.models
-        }
+        return {x: self.evidence_of(x, self.study.metric_batches) for x in self.study.models}
+
+    def evidence_of(self, model: str, batches: Iterable[str]) -> dict[str, Evidence]:
+        paths = (self.path / "scores" / model / f"{batch}.h5" for batch in batches)
+        loaded = (evidence.load(path, self.study.subjects) for path in paths)
+        return {metric: found for each in loaded for metric, found in each.items()}
 
     def model_scores(self) -> dict[str, ModelScores]:
         return {
-            model: ModelScores(pd.concat(map(tsv.read, self.score_files(model, ".tsv"))), found)
+            model: ModelScores(pd.concat(map(tsv.read, self.score_tables(model))), found)
             for model, found in self.evidence.items()
         }
 
-    def score_files(self, model: str, suffix: str) -> list[Path]:
-        return [self.path / "scores" / model / f"{x}{suffix}" for x in self.study.metric_batches]
+    def gains(self) -> dict[str, ModelGains]:
+        models = filter(self.study.controls_of, self.study.models)
+        return {model: stored_gains.load(self.path / f"gains/{model}.h5") for model in models}
+
+    def score_tables(self, model: str) -> list[Path]:
+        return [self.path / "scores" / model / f"{x}.tsv" for x in self.study.metric_batches]
+
+    def matrices(self, model: str, method: str) -> Path:
+        """They serve all ROIs, and so lie beside them."""
+        return self.path.parent / "matrices" / model / f"{method}.h5"

@@ -37,6 +37,8 @@ class Results(Findings):
         show `score_crossfit`, or with `statistics="paper"` the best layer's `score`.
     pairs
         A row for each metric and every two models: their difference, with intervals and a verdict.
+    beyond
+        A row for each model, control and metric: what each of the two adds to the other.
     scores
         A row for each model, layer, metric and subject.
     voxels
@@ -137,6 +139,7 @@ class Results(Findings):
             unit_name=self.study.dataset.unit_name,
             summary=rows(self._shown()),
             scores=rows(self.scores),
+            beyond=rows(self.beyond),
             mean_rdm=self.mean_rdm,
             model_rdms=self.model_rdms,
         ).figure(figure)

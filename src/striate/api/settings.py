@@ -38,7 +38,7 @@ def study_of(
         config = loading.load(config | {"dataset": name, "datasets": own})
     else:
         name, entry = config.get("dataset", UNNAMED), in_memory(responses, described)
-        config = loading.load(config | {"dataset": name}, dataset=entry)
+        config = loading.load(config | {"dataset": name}, dataset=entry, has_images=has_images)
     if len(config["rois"]) > 1:
         raise InputError(f"Compare one ROI at a time: call it for {first_few(config['rois'])}.")
     return Study(config)

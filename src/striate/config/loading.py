@@ -20,19 +20,21 @@ from striate.studies.scale.presets import with_trained_weights
 
 SCHEMA = built_in("workflow/schemas/config.schema.yaml")
 DEFAULTS = built_in("config/config.yaml")
+BASELINE = "luminance_contrast"  # a control, unless `beyond` names others
 
 
 def load(
     user: Mapping[str, Any],
     command_line: Mapping[str, Any] | None = None,
     dataset: dict[str, Any] | None = None,
+    has_images: bool = True,
 ) -> dict[str, Any]:
     """`command_line` is the part of `user` that came from Snakemake's --config.
 
     A `dataset` is the entry of data that lie in no files.
 
     In the result, `datasets` and `zoo` hold just the entries in use, in full. `models` includes
-    the reference, and each checkpoint of a series.
+    the reference, and each checkpoint of a series. `controls` holds the entries of `beyond`.
     """
     config = with_defaults(user)
     if "dataset" not in user and (own := set(config["datasets"]) - {config["dataset"]}):
@@ -46,6 +48,7 @@ def load(
     rois = config["rois"] or dataset.get("rois", DEFAULT_ROIS)
     require_distinct("rois", rois)
     in_use = {"zoo": models, "datasets": {config["dataset"]: dataset}}
+    in_use["controls"] = chosen_controls(config, models, has_images)
     return config | {"rois": rois, "models": list(models)} | in_use
 
 
@@ -97,6 +100,28 @@ def chosen_models(config: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
             raise InputError(f"The reference is a series. Choose one, such as '{models[-1][0]}'.")
     require_distinct("models", (name for name, _ in models))
     return dict(models)
+
+
+def chosen_controls(
+    config: Mapping[str, Any], models: Mapping[str, dict[str, Any]], has_images: bool
+) -> dict[str, dict[str, Any]]:
+    names = config["beyond"]
+    if names is None:
+        names = filter(None, [BASELINE if has_images else None, config["reference"]])
+    with about("`beyond`"):
+        # As for the reference, which may be a series' checkpoint too.
+        controls = {name: models.get(name) or single_model(name, config) for name in names}
+    require_distinct("beyond", {*models, *controls})
+    return controls
+
+
+def single_model(name: str, config: Mapping[str, Any]) -> dict[str, Any]:
+    members = chosen_models({**config, "models": [name], "reference": None})
+    if name not in members:
+        raise InputError(
+            f"'{name}' is a series. List it in `models`, and choose one such as '{[*members][-1]}'."
+        )
+    return members[name]
 
 
 def chosen_dataset(config: Mapping[str, Any]) -> dict[str, Any]:

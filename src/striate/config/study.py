@@ -32,6 +32,11 @@ class Study:
         }
         if not self.metrics:
             raise InputError(f"{self.left_out()} Add rsa to `metrics`.")
+        self.gain_metrics = {name: x for name, x in self.metrics.items() if x.has_gain}
+        controls = config.get("controls", {}) if self.gain_metrics else {}
+        self.controls: list[str] = [x for x in controls if self.models != [x]]
+        # The entries of all that is run: the models, then the controls that are not among them.
+        self.zoo: dict[str, Any] = config["zoo"] | {x: controls[x] for x in self.controls}
 
     def narrowed(self, models: Sequence[str], metrics: Sequence[str]) -> "Study":
         """The same study with only some of its models and metrics."""
@@ -73,11 +78,25 @@ class Study:
             batches.setdefault(name if metric.is_users else metric.method, {})[name] = metric
         return {batch: dict(sorted(metrics.items())) for batch, metrics in batches.items()}
 
+    @property
+    def gain_methods(self) -> list[str]:
+        return list(dict.fromkeys(metric.method for metric in self.gain_metrics.values()))
+
+    def controls_of(self, model: str) -> list[str]:
+        return [control for control in self.controls if control != model]
+
+    def batches_of(self, model: str) -> list[str]:
+        """A control that is not among the models is scored only to choose its layers."""
+        return list(self.metric_batches) if model in self.models else self.gain_methods
+
+    def method_of(self, batch: str) -> str:
+        return next(iter(self.metric_batches[batch].values())).method
+
     def recipe(self, model: str) -> Recipe:
-        return Recipe.of(self.config["zoo"][model])
+        return Recipe.of(self.zoo[model])
 
     def label(self, model: str) -> str:
-        note = self.config["zoo"][model].get("note")
+        note = self.zoo[model].get("note")
         return f"{model} ({note})" if note else model
 
     def built_in_models(self, fact: str) -> list[str]:
@@ -102,6 +121,9 @@ class Study:
     def extraction_settings(self) -> dict[str, Any]:
         settings = {key: self.config[key] for key in ("crop", "device", "batch_size")}
         return settings | {"degrees": self.dataset.degrees}
+
+    def matrix_settings(self, method: str) -> dict[str, Any]:
+        return {key: self.config[key] for key in (*METHODS[method], "device")}
 
     def scoring_settings(self, metrics: Mapping[str, Metric] | None = None) -> dict[str, Any]:
         """For these metrics, or else for all of the study's."""

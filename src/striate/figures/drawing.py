@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from striate.figures.accuracy import accuracy
 from striate.figures.agreement import agreement
 from striate.figures.bars import bars
+from striate.figures.beyond import beyond
 from striate.figures.depth import depth
 from striate.figures.frontier import frontier
 from striate.figures.rdms import rdms
@@ -25,6 +26,7 @@ class Drawing:
     unit_name: str
     summary: pd.DataFrame  # from `as_shown`, as every figure takes it
     scores: pd.DataFrame
+    beyond: pd.DataFrame = field(default_factory=pd.DataFrame)
     mean_rdm: np.ndarray | None = None  # the subjects'
     model_rdms: Mapping[str, np.ndarray] = field(default_factory=dict)
 
@@ -36,6 +38,8 @@ class Drawing:
         summary, reference, title = self.summary, self.reference, self.title
         if name == "frontier":
             return frontier(summary, reference=reference, title=title, **self.frontier)
+        if name == "beyond":
+            return beyond(self.beyond, title=title)
         if name == "depth":
             return depth(summary, self.scores, reference=reference, title=title)
         if name == "rdms" and self.mean_rdm is not None:

@@ -168,6 +168,12 @@ class Comparison:
             leads.append(Estimate.of(lead, known.over_images(weights)[0], known.clusters - 1))
         return self._corrected(leads, known, rivals)
 
+    def over_zero(self, rivals: list[str]) -> dict[str, Estimate]:
+        """Each model's own score, over subjects and images."""
+        each = [self.difference([model]) for model in self.ranked]
+        corrected = self._corrected(each, self.uncertainty, rivals) if each else []
+        return dict(zip(self.ranked, corrected, strict=True))
+
     def over_ceiling(self, rivals: list[str], ceiling: pd.DataFrame) -> list[Estimate]:
         """Of the `ranked` models, over the ceiling's lower bound, paired by subject."""
         if not self.ranked or ceiling.empty:

@@ -26,6 +26,8 @@ class Evidence:
     crossfit: Sample | None = None
     between_groups: Sample | None = None  # without the pairs within groups, to test against chance
     chance: float = 0.0
+    # The name of the layer that each was scored in: sets × subjects.
+    chosen: np.ndarray = field(default_factory=lambda: np.empty((0, 0), object))
     # Of the best layer on all images:
     voxels: Mapping[str, np.ndarray] = field(default_factory=dict)  # each subject's voxels' scores
     rdm: np.ndarray | None = None
@@ -45,6 +47,7 @@ def save(path: Path, stimuli: Sequence[str], metrics: Mapping[str, Evidence]) ->
                 {x: getattr(evidence, x) for x in ("clusters", "chance", "is_missing")}
             )
             group["layers"] = np.array(evidence.layers, dtype=h5py.string_dtype())
+            group.create_dataset("chosen", data=evidence.chosen, dtype=h5py.string_dtype())
             arrays = {"rdm": evidence.rdm}
             for name in SAMPLES:
                 if sample := getattr(evidence, name):
@@ -65,6 +68,7 @@ def load(path: Path, subjects: Sequence[str] = ()) -> dict[str, Evidence]:
                 chance=float(group.attrs.get("chance", 0)),
                 is_missing=bool(group.attrs.get("is_missing", False)),
                 voxels=_voxel_scores(group, subjects),
+                chosen=group["chosen"].asstr()[:] if "chosen" in group else np.empty((0, 0)),
                 rdm=group["rdm"][:] if "rdm" in group else None,
                 **_samples(group),
             )

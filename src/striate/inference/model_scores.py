@@ -9,17 +9,17 @@ import numpy as np
 from striate.compute.devices import parallel_map
 from striate.inference.evidence import FIRST_COLUMNS, Evidence, ModelScores
 from striate.inference.layer_choice import LayerChoice
-from striate.inference.uncertainty import Sample
-from striate.metrics.blocks import LayerArray
+from striate.inference.uncertainty import Sample, sample_of
 from striate.metrics.layer_scores import LayerScores
 from striate.metrics.scoring import Scoring
-from striate.metrics.terms import Terms, deviations
+from striate.metrics.stored_matrices import Layer
+from striate.metrics.terms import Terms
 from striate.metrics.test_sets import shown
 
 
 def score_model(
     scoring: Scoring,
-    layers: Mapping[str, LayerArray],
+    layers: Mapping[str, Layer],
     model: str = "model",
     stimuli: Sequence[str] | None = None,
 ) -> ModelScores:
@@ -53,13 +53,13 @@ def evidence_of(choice: LayerChoice) -> Evidence:
     shares = list(parallel_map(choice.cross_fitted, range(len(best.known))))
 
     def sample(subjects: list[Terms]) -> Sample:
-        images, pairs = map(np.array, zip(*(deviations(x, sizes) for x in subjects), strict=True))
-        return Sample(np.array([terms.score for terms in subjects]), images, pairs, of_choice)
+        return sample_of(subjects, sizes)._replace(choice=of_choice)
 
     between = [share.between_groups for share in shares if share.between_groups]
     return replace(
         evidence,
         layers=[layer for layer, _ in Counter(choice.chosen.ravel()).most_common()],
+        chosen=choice.chosen,
         clusters=float(sizes.sum() ** 2 / np.square(sizes).sum()),  # unequal ones count for less
         crossfit=sample([share.terms for share in shares]),
         between_groups=sample(between) if between else None,

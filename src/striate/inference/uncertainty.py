@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from striate.metrics.terms import image_variance, shared_and_own
+from striate.metrics.terms import Terms, deviations, image_variance, shared_and_own
 
 
 class Sample(NamedTuple):
@@ -29,6 +29,12 @@ class Sample(NamedTuple):
         """With the subjects' mean as the only subject."""
         scores, images, pairs = (each.mean(axis=0, keepdims=True) for each in self[:3])
         return Sample(scores, images, pairs, self.choice)
+
+
+def sample_of(subjects: Sequence[Terms], sizes: np.ndarray) -> Sample:
+    """With no choice of layers. `sizes` are the numbers of images in the terms' bundles."""
+    images, pairs = map(np.array, zip(*(deviations(x, sizes) for x in subjects), strict=True))
+    return Sample(np.array([terms.score for terms in subjects]), images, pairs, np.zeros(0))
 
 
 class Uncertainty:

@@ -23,6 +23,8 @@ METHODS = {
     "matching": ("seed", "folds", "equal_units"),
     "ridge": ("seed", "folds", "standardize"),
 }
+# The methods that need only a layer's matrices of images × images, and the module that makes them.
+MATRIX_MAKERS = {"rsa": "rsa.rdm", "ridge": "ridge.kernels"}
 MATRICES = ("rdm", "centered_rdm", "gram")
 
 
@@ -48,6 +50,13 @@ class Metric:
     @property
     def compares_rdms(self) -> bool:
         return bool(self.comparison) and self.matrix != "gram"
+
+    @property
+    def has_gain(self) -> bool:
+        """Whether `beyond` can tell what a model adds to a control: under ridge, and the RSAs."""
+        if self.method == "ridge":
+            return not self.compares_rdms
+        return self.compares_rdms and not self.is_users
 
     @property
     def has_folds(self) -> bool:

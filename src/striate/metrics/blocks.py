@@ -1,6 +1,7 @@
 """Streaming a layer in blocks of units, so that memory does not grow with its width."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -8,6 +9,7 @@ import torch
 from torch import Tensor
 
 from striate.compute.devices import parallel_map
+from striate.errors import InputError, about
 
 Output = TypeVar("Output")
 BLOCK = {"cpu": 2048, "cuda": 16384}
@@ -28,6 +30,20 @@ class NotFinite(ValueError):
     def __init__(self, row: int) -> None:
         super().__init__(f"NaN or infinity in row {row}")
         self.row = row
+
+
+@contextmanager
+def about_layer(model: str, layer: str, stimuli: Sequence[str] | None) -> Iterator[None]:
+    """Errors inside name the model, the layer and any image that is at fault."""
+    try:
+        with about(f"{model}, layer '{layer}'"):
+            yield
+    except NotFinite as error:
+        image = f"row {error.row}" if stimuli is None else stimuli[error.row]
+        raise InputError(
+            f"{model} gives NaN or infinity in layer '{layer}', first for {image}. "
+            "Check its weights and input range, or leave the layer out."
+        ) from None
 
 
 def map_blocks(

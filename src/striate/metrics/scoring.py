@@ -8,11 +8,12 @@ import pandas as pd
 
 from striate.compute.devices import full_precision
 from striate.datasets.recordings import LEAST_IMAGES
-from striate.errors import InputError, about, first_few
+from striate.errors import InputError, first_few
 from striate.metrics import NO_RDM, Metric, MetricEntry, chosen_metrics
-from striate.metrics.blocks import LayerArray, NotFinite
+from striate.metrics.blocks import about_layer
 from striate.metrics.brain import Brain
 from striate.metrics.layer_scores import LayerScores
+from striate.metrics.stored_matrices import Layer
 from striate.progress import progress
 
 
@@ -34,7 +35,7 @@ class Scoring:
 
     def each_layer(
         self,
-        layers: Mapping[str, LayerArray],
+        layers: Mapping[str, Layer],
         model: str = "The model",
         stimuli: Sequence[str] | None = None,
     ) -> Iterator[tuple[str, dict[str, LayerScores]]]:
@@ -42,16 +43,9 @@ class Scoring:
         with progress("Scoring", sum(x.shape[1] for x in layers.values()), "units") as bar:
             for name, layer in layers.items():
                 results: dict[str, LayerScores] = {}
-                try:
-                    with full_precision(), about(f"{model}, layer '{name}'"):
-                        for score in self.scorers:
-                            results |= score(layer)
-                except NotFinite as error:
-                    image = f"row {error.row}" if stimuli is None else stimuli[error.row]
-                    raise InputError(
-                        f"{model} gives NaN or infinity in layer '{name}', first for {image}. "
-                        "Check its weights and input range, or leave the layer out."
-                    ) from None
+                with full_precision(), about_layer(model, name, stimuli):
+                    for score in self.scorers:
+                        results |= score(layer)
                 yield name, {metric: results[metric] for metric in self.metrics}
                 bar.update(layer.shape[1])
 

@@ -4,10 +4,11 @@ import re
 
 from striate.config.study import Study
 
-OF_A_ROI = ("frontier", "bars", "series", "depth", "accuracy", "agreement", "rdms")
+OF_A_ROI = ("frontier", "bars", "beyond", "series", "depth", "accuracy", "agreement", "rdms")
 OF_THE_STUDY = ("frontiers", "filters")
 NEEDED_FOR = {
     **dict.fromkeys(["frontier", "bars", "depth"], "a model"),
+    "beyond": "ridge or an RSA, and a control in `beyond` that is not the only model",
     "series": "a training series: a zoo entry with {step} in its `weights`",
     "accuracy": "two models with a `top1` in their zoo entries",
     "agreement": "two metrics and three models",
@@ -22,6 +23,7 @@ def figures(study: Study) -> list[str]:
     entries = study.config["zoo"].values()
     single = [entry for entry in entries if "series" not in entry]
     possible = {
+        "beyond": any(map(study.controls_of, single_models(study))),
         "series": len(single) < len(entries),
         "accuracy": sum("top1" in entry for entry in single) > 1,
         "agreement": len(study.metrics) > 1 and len(single) > 2,
@@ -30,6 +32,11 @@ def figures(study: Study) -> list[str]:
         "filters": bool(study.built_in_models("shows_filters")),
     }
     return [name for name in OF_A_ROI + OF_THE_STUDY if possible.get(name, True)]
+
+
+def single_models(study: Study) -> list[str]:
+    """Without the checkpoints of a series."""
+    return [model for model in study.models if "series" not in study.zoo[model]]
 
 
 def captions(study: Study, roi: str | None = None) -> dict[str, str]:
@@ -53,6 +60,7 @@ def captions(study: Study, roi: str | None = None) -> dict[str, str]:
     texts = {
         "frontier": f"Each model's {score} against its year.{which}{curve}",
         "bars": f"Each model's {score}.{which}{tie}",
+        "beyond": "What each model adds to a control, and the control to the model.",
         "series": f"Each checkpoint's {score} against its training step.{which}",
         "depth": "The score of each layer that was scored, in order of depth.",
         "accuracy": f"Each model's {score} against its published ImageNet top-1 accuracy.{which}",

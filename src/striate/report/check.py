@@ -113,7 +113,7 @@ def missing_ceilings(study: Study, data: Mapping[str, pd.DataFrame]) -> Iterator
 
 
 def disk(study: Study, images: int) -> str:
-    zoo = study.config["zoo"]
+    zoo = study.zoo
     sizes = [activation_bytes({"all": x["units"]}, images) for x in zoo.values() if "units" in x]
     unknown = [name for name, entry in zoo.items() if "units" not in entry]
     sentences = []

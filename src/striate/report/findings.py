@@ -7,9 +7,11 @@ from typing import Any, Self
 import pandas as pd
 
 from striate.config.study import Study
+from striate.inference.beyond import beyond_table
 from striate.inference.cautions import may_be_mispaired
 from striate.inference.evidence import ModelScores
 from striate.inference.shown import as_shown
+from striate.inference.stored_gains import ModelGains
 from striate.inference.summary import (
     comparisons_of,
     describe_models,
@@ -21,7 +23,7 @@ from striate.report.footnotes import MISPAIRED
 from striate.report.ranking import ranking, wrapped
 from striate.studies.mendki.claims import claims
 
-TABLES = ("scores", "summary", "pairs", "claims", "ceilings", "data")
+TABLES = ("scores", "summary", "pairs", "beyond", "claims", "ceilings", "data")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,7 @@ class Findings:
     scores: pd.DataFrame
     summary: pd.DataFrame
     pairs: pd.DataFrame
+    beyond: pd.DataFrame
     claims: pd.DataFrame
     ceilings: pd.DataFrame
     data: pd.DataFrame
@@ -38,20 +41,23 @@ class Findings:
         cls,
         study: Study,
         scored: Mapping[str, ModelScores],
+        gains: Mapping[str, ModelGains],
         descriptions: Mapping[str, Mapping[str, Any]],
         ceilings: pd.DataFrame,
         data: pd.DataFrame,
     ) -> Self:
-        """From each model's scores and description, the noise ceilings and the data's overview."""
+        """From the models' scores, gains and descriptions, the ceilings and the data's overview."""
         config, metrics = study.config, list(study.metrics)
         models = describe_models(config["zoo"], descriptions)
         comparisons = comparisons_of(scored, metrics, config["seed"], config["equivalence"])
         scores = score_table(scored, metrics, models, ceilings)
         summary = summary_table(scores, models, comparisons, study.reference, ceilings, data)
         pairs = pair_table(summary, comparisons, study.reference)
+        beyond = beyond_table(gains, describe_models(study.zoo, descriptions), config["seed"])
         judged = claims(comparisons, models, study.built_in_models("is_hmax"), **config["frontier"])
         failed = {"failed_models": ", ".join(study.failed)} if study.failed else {}
-        tables = [x.assign(data=study.note, **failed) for x in (scores, summary, pairs, judged)]
+        of_models = scores, summary, pairs, beyond, judged
+        tables = [table.assign(data=study.note, **failed) for table in of_models]
         tables += [table.assign(data=study.note) for table in (ceilings, data)]
         return cls(*tables)
 

@@ -34,6 +34,8 @@ REFERENCES = {
     "Nadeau and Bengio 2003": "Inference for the generalization error. Machine Learning 52:239.",
     "Nili et al. 2014": "A toolbox for representational similarity analysis. PLoS Computational "
     "Biology 10:e1003553.",
+    "Nunez-Elizalde et al. 2019": "Voxelwise encoding models with non-spherical multivariate "
+    "normal priors. NeuroImage 197:482.",
     "Schuirmann 1987": "A comparison of the two one-sided tests procedure and the power approach "
     "for assessing the equivalence of average bioavailability. Journal of Pharmacokinetics and "
     "Biopharmaceutics 15:657.",
@@ -68,6 +70,7 @@ def methods(
         *folds(study, scored, overview),
         *ceilings(study, scored),
         *inference(study, without_unshown_test(scored, study.statistics), records, overview),
+        *controls(study, scored),
     ]
     paragraph = study.reworded(" ".join(sentences))
     return paragraph, [f"{key}. {text}" for key, text in REFERENCES.items() if key in paragraph]
@@ -239,6 +242,24 @@ def ceilings(study: Study, scored: pd.DataFrame) -> Iterator[str]:
             "The noise ceiling of ridge regression was the mean over voxels of the root of their "
             "explainable variance (Allen et al. 2022), estimated for all voxels together by "
             "empirical Bayes."
+        )
+
+
+def controls(study: Study, scored: pd.DataFrame) -> Iterator[str]:
+    tested = scored.dropna(subset="score_crossfit")["metric"]
+    methods = {x.method for name, x in study.gain_metrics.items() if name in set(tested)}
+    if not study.controls or not methods:
+        return
+    yield (
+        f"We asked what each model added to {listed(map(study.label, study.controls))}, and the "
+        "reverse, with each in the layer that was best without the scored images."
+    )
+    if "rsa" in methods:
+        yield "Under RSA, that was the partial Spearman correlation of the RDMs."
+    if "ridge" in methods:
+        yield (
+            "Under ridge, it was the gain in test r from a banded ridge regression on both "
+            "(Nunez-Elizalde et al. 2019), whose weight was chosen with α on the training images."
         )
 
 

@@ -35,6 +35,7 @@ def page(
             "claims": [records(rows) for _, rows in found.claims.groupby("claim")],
             "alarms": alarms(found),
             **leaderboard(found.summary, study),
+            "beyond": records(found.beyond[found.beyond["series"].isna()]),
             "figures": embedded(figures[roi], captions(study, roi)),
             "data": records(found.data),
         }

@@ -19,11 +19,13 @@ def provenance(
     notices: Iterable[str],
 ) -> dict[str, Any]:
     """`models` says how each one's activations were made. `data` is each ROI's overview."""
+    # A model's files may have moved since its activations were made.
+    records = {x: {**models[x], "recipe": asdict(study.recipe(x))} for x in study.zoo}
     return {
         "config": as_json(study.config),
         "versions": versions(),
-        # A model's files may have moved since its activations were made.
-        "models": {x: {**models[x], "recipe": asdict(study.recipe(x))} for x in study.models},
+        "models": {x: records[x] for x in study.models},
+        "controls": {x: records[x] for x in study.controls},
         "matrices": {roi: x.set_index("subject")["sha256"].to_dict() for roi, x in data.items()},
         "response_files": checksums(study.response_files()),
         "images": images,

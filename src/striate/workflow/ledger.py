@@ -98,8 +98,10 @@ class Ledger:
                 self.intact.add(task)
         self.checksums.save()
         # Whatever reads bulky outputs is forced too, since it cannot tell whether they changed.
-        bulky = {path for task in forced if task.origin.bulky for path in task.outputs}
-        self.forced.update(forced, (task for task in self.tasks if bulky & set(task.inputs)))
+        while forced:
+            self.forced.update(forced)
+            bulky = {path for task in forced if task.origin.bulky for path in task.outputs}
+            forced = [task for task in self.tasks if bulky & set(task.inputs)]
 
     def current(self) -> set[Task]:
         """The jobs that need not run."""

@@ -13,7 +13,7 @@ from striate.datasets.kinds import DESCRIPTIVE
 from striate.errors import InputError
 from striate.io.files import sha256
 from striate.io.provenance import COMPUTING, versions
-from striate.metrics import Metric
+from striate.metrics import MATRIX_MAKERS, METHODS, Metric
 from striate.models.zoo import without
 from striate.project import ROOT
 from striate.workflow.fingerprints import code
@@ -40,7 +40,7 @@ class Origins:
     def check(self) -> Origin:
         study = self.study
         keys = ("rois", "reference", "folds", "seed", "keep_activations", "equal_units")
-        units = [(model, entry.get("units")) for model, entry in self.config["zoo"].items()]
+        units = [(model, entry.get("units")) for model, entry in study.zoo.items()]
         settings = [self.config[key] for key in keys]
         return Origin([settings, units, list(study.asked_metrics), study.labels])
 
@@ -86,7 +86,7 @@ class Origins:
 
     def first_step(self, model: str) -> list[str]:
         """For a later checkpoint of a series, the first, which is built anew in place of all."""
-        zoo = self.config["zoo"]
+        zoo = self.study.zoo
         if "series" not in zoo[model] or not self.may_read_anything(model):
             return []
         first = next(name for name in zoo if zoo[name].get("series") == zoo[model]["series"])
@@ -108,12 +108,24 @@ class Origins:
         """A user's function, which may import or read any file."""
         return Origin([asdict(self.study.metrics[name]), self.versions], volatile=True)
 
+    def matrices(self, method: str) -> Origin:
+        """The seed counts only through the folds, which are among the job's inputs."""
+        settings = {key: self.config[key] for key in METHODS[method] if key != "seed"}
+        return Origin([settings, code(f"metrics.{MATRIX_MAKERS[method]}")], bulky=True)
+
     def scores(self, batch: str) -> Origin:
         metrics = self.study.metric_batches[batch]
         scorers = {f"metrics.{metric.method}.scorer" for metric in metrics.values()}
         own_code = code(*sorted(scorers), *comparisons(metrics))
         settings = self.study.scoring_settings(metrics)
         return Origin([settings, list(metrics), self.study.subjects, own_code])
+
+    def gains(self, model: str) -> Origin:
+        study = self.study
+        settings = study.scoring_settings(study.gain_metrics)
+        return Origin(
+            [settings, study.controls_of(model), sorted(study.gain_metrics), study.subjects]
+        )
 
     def ceilings(self) -> Origin:
         study = self.study

@@ -45,13 +45,13 @@ class Plan(Study):
 
     def trained_here(self, model: str) -> list[str]:
         """The model's weights, if another rule makes them."""
-        entry = self.config["zoo"][model]
+        entry = self.zoo[model]
         return [entry["weights"]] if "trained_by" in entry else []
 
     def activation_sizes(self, model: str, images: int) -> dict[Path, int]:
         """The bytes that must fit on the disk for this model's extraction to be worth starting."""
         sizes = {}
-        for name in self.models if self.config["keep_activations"] else [model]:
+        for name in self.zoo if self.config["keep_activations"] else [model]:
             if (path := Path(DESCRIPTION.format(model=name))).exists():
                 size = activation_bytes(read_record(path)["units"], images)
                 sizes[Path(self.activations, f"{name}.h5")] = size
@@ -65,10 +65,11 @@ class Plan(Study):
         """What one ROI's tables and figures are made with, besides the scores."""
         described = {
             model: {key: entry[key] for key in (*IN_TABLES, "note") if key in entry}
-            for model, entry in self.config["zoo"].items()
+            for model, entry in self.zoo.items()
         }
         return {name: self.config[name] for name in SUMMARIZED} | {
             "described": described,
+            "controls": self.controls,
             "hmax_variants": self.built_in_models("is_hmax"),
             "metrics": list(self.metrics),
             "note": self.note,

@@ -36,15 +36,20 @@ def extraction_time(input: Any) -> float:
 
 def scoring_threads(wildcards: Any, input: Any) -> int:
     """A small job spends its time on imports, so several do better side by side."""
-    return min(1 + int(megabytes([input.activations]) // 500), MOST_THREADS)
+    return min(1 + int(megabytes([input.layers]) // 500), MOST_THREADS)
 
 
 def scoring_memory(input: Any) -> float:
     """Layers are streamed. What stays are the subjects, and matrices of images × images."""
-    subjects = [*input.responses, *input.rdms]
+    subjects = [*input.get("responses", []), *input.get("rdms", [])]
     squares = 30 + 15 * MOST_THREADS + 6 * len(subjects)
     return 6 * megabytes(subjects) + squares * 8 * images(input) ** 2 / 1e6
 
 
 def scoring_time(input: Any) -> float:
-    return megabytes([input.activations]) / 1000 * (2 + megabytes(input.responses) / 30)
+    return megabytes([input.layers]) / 1000 * (2 + megabytes(input.get("responses", [])) / 30)
+
+
+def gains_time(input: Any) -> float:
+    """Each control takes dozens of eigendecompositions, which grow with the cube of the images."""
+    return 2 * len(input.matrices) * (images(input) / 1000) ** 3

@@ -34,7 +34,8 @@ def leaving_out(config: Mapping[str, Any], failed: Mapping[str, str]) -> dict[st
     """`failed` has each failed model's error."""
     zoo = without(config["zoo"], list(failed))
     reference = None if config["reference"] in failed else config["reference"]
-    return {**config, "models": list(zoo), "zoo": zoo, "reference": reference, "failed": {**failed}}
+    rest = {"models": list(zoo), "zoo": zoo, "controls": without(config["controls"], list(failed))}
+    return {**config, **rest, "reference": reference, "failed": {**failed}}
 
 
 def finish(config: Mapping[str, Any], target: str, options: Sequence[str]) -> None:

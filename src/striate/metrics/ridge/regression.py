@@ -59,11 +59,12 @@ def standardize(units: FoldMoments, fold: int, rule: str, out: Tensor) -> Tensor
     return out
 
 
-def best_alphas(solver: KernelRidge, grams: Sequence[Tensor]) -> list[float]:
-    """Each subject's α, from Y Yᵀ of its responses Y. With groups, whole ones are left out."""
+def best_alphas(solver: KernelRidge, grams: Sequence[Tensor]) -> list[tuple[float, float]]:
+    """Each subject's α and its error, from Y Yᵀ of the responses Y. Groups are left out whole."""
     alphas = solver.distinct(ALPHAS)
     errors = torch.stack([solver.leave_one_out_errors(alpha, grams) for alpha in alphas])
-    return [alphas[index] for index in errors.argmin(dim=0)]
+    least, places = errors.min(dim=0)
+    return [(alphas[place], error) for place, error in zip(places, least.tolist(), strict=True)]
 
 
 def fit_subjects(

@@ -12,17 +12,17 @@ from striate.compute.devices import parallel_map
 from striate.compute.products import lower_gram, mirror
 from striate.errors import InputError
 from striate.metrics import Metric
-from striate.metrics.blocks import LayerArray
 from striate.metrics.brain import Brain
 from striate.metrics.comparisons import tau_b
 from striate.metrics.fold_moments import FoldMoments
 from striate.metrics.fold_terms import TestFold, effective_images, over_folds
 from striate.metrics.layer_scores import LayerScores, with_missing
 from striate.metrics.ridge import regression, validation
-from striate.metrics.ridge.kernels import fold_solvers
+from striate.metrics.ridge.kernels import kernels_of, training_masks
 from striate.metrics.ridge.regression import ALPHAS, Fit
 from striate.metrics.ridge.solver import KernelRidge
 from striate.metrics.rsa.matrices import Matrix
+from striate.metrics.stored_matrices import Layer
 from striate.metrics.terms import Bundling
 
 
@@ -63,6 +63,7 @@ class Scorer:
                 "has only one group to train on. Use 3 groups and 3 folds or more, or leave out "
                 "the metrics ridge and rsa_ridge."
             )
+        self.training = training_masks(self.folds)
         prepare = partial(Subject, folds=self.folds)
         self.subjects = list(parallel_map(prepare, brain.responses.values()))
         with_rsa = any(metric.compares_rdms for metric in metrics.values())
@@ -75,9 +76,11 @@ class Scorer:
             for others in [self.folds[:fold] + self.folds[fold + 1 :]]
         ]
 
-    def __call__(self, layer: LayerArray) -> dict[str, LayerScores]:
-        solvers = enumerate(fold_solvers(layer, self.brain))
-        folds = list(parallel_map(lambda each: self.score_fold(*each), solvers))
+    def __call__(self, layer: Layer) -> dict[str, LayerScores]:
+        kernels = dict(enumerate(kernels_of(layer, self.brain)))
+        folds = list(
+            parallel_map(lambda fold: self.score_fold(fold, kernels.pop(fold)), [*kernels])
+        )
         alphas = np.array([[own.alpha for own in fold] for fold in folds])
         details = {
             "alpha_at_edge": np.isin(alphas, ALPHAS[[0, -1]]).mean(axis=0),
@@ -88,9 +91,16 @@ class Scorer:
             for name, metric in self.metrics.items()
         }
 
-    def score_fold(self, fold: int, solver: KernelRidge) -> list[FoldScores]:
+    def solver(self, fold: int, kernel: Tensor) -> KernelRidge:
+        cluster = self.brain.cluster[np.concatenate(self.folds)]
+        return KernelRidge(kernel, self.training[fold], cluster)
+
+    def score_fold(self, fold: int, kernel: Tensor) -> list[FoldScores]:
         """For each subject."""
-        alphas = regression.best_alphas(solver, [subject.gram for subject in self.subjects])
+        solver = self.solver(fold, kernel)
+        del kernel  # with many images it is large
+        grams = [subject.gram for subject in self.subjects]
+        alphas = [alpha for alpha, _ in regression.best_alphas(solver, grams)]
         responses = [subject.responses for subject in self.subjects]
         leave_one_out_hat = lru_cache(maxsize=1)(solver.leave_one_out_hat)  # the fits come α by α
         scores = {}

@@ -26,12 +26,8 @@ class KernelRidge:
         self.training, self.cluster = training, cluster[training.numpy()]
         self.sizes = np.bincount(self.cluster)[self.cluster]  # of each training image's cluster
         self.groups = groups_by_size(self.cluster, self.sizes)
-        centred = kernel[training][:, training]
-        centred -= centred.mean(dim=0)
-        centred -= centred.mean(dim=1, keepdim=True)
-        # Adding a constant lifts the intercept's eigenvalue above all others, to be left out.
-        trace = centred.trace().item()
-        values, vectors = torch.linalg.eigh(centred.add_((2 * trace or 1) / len(centred)))
+        centred, trace = centred_kernel(kernel, training)
+        values, vectors = torch.linalg.eigh(centred)
         values, self.vectors = values[:-1], vectors[:, :-1].contiguous()
         self.conditioning = (values[0] / values.mean()).item() if trace else 1
         self.rounding = 64 * torch.finfo(values.dtype).eps * trace  # of an eigenvalue
@@ -89,6 +85,18 @@ class KernelRidge:
         hat = self.vectors.new_zeros(len(self.test_coordinates), len(self.training))
         hat[:, self.training] = self.test_coordinates / (self.values + alpha) @ self.vectors.T
         return hat
+
+
+def centred_kernel(kernel: Tensor, training: Tensor) -> tuple[Tensor, float]:
+    """Of the training images, and its trace.
+
+    A constant is then added, which lifts the intercept's eigenvalue from 0 to above all others.
+    """
+    centred = kernel[training][:, training]
+    centred -= centred.mean(dim=0)
+    centred -= centred.mean(dim=1, keepdim=True)
+    trace = centred.trace().item()
+    return centred.add_((2 * trace or 1) / len(centred)), trace
 
 
 def groups_by_size(cluster: np.ndarray, sizes: np.ndarray) -> list[Tensor]:

@@ -7,4 +7,5 @@ scatter.py      the one pass over a layer's units, and its precision
 kendall.py      the inner loops of Kendall's τ
 intervals.py    what the choice of layers and the intervals need
 scorer.py       runs these for every subject
+partial.py      the partial correlation of two RDMs given a third, for `beyond`
 """

@@ -7,7 +7,6 @@ import numpy as np
 
 from striate.compute.devices import parallel_map
 from striate.metrics import LEAST_FOR_AN_RDM, Metric
-from striate.metrics.blocks import LayerArray
 from striate.metrics.brain import Brain
 from striate.metrics.comparisons import Comparator, built_in
 from striate.metrics.layer_scores import HeldOut, LayerScores, with_missing
@@ -15,6 +14,7 @@ from striate.metrics.own import OwnMetric
 from striate.metrics.rsa.intervals import OnTestSets, SplitMatrix, validation_scores
 from striate.metrics.rsa.matrices import Matrix
 from striate.metrics.rsa.rdm import matrices
+from striate.metrics.stored_matrices import Layer
 from striate.metrics.test_sets import PARTS, test_sets
 
 
@@ -29,7 +29,7 @@ class Scorer:
             for kind in set(map(counterpart, self.kinds))
         }
 
-    def __call__(self, layer: LayerArray) -> dict[str, LayerScores]:
+    def __call__(self, layer: Layer) -> dict[str, LayerScores]:
         own = {k: self.split(x) for k, x in matrices(layer, self.kinds, self.brain.device).items()}
         return {
             name: self.layer_scores(self.comparators[name], metric.matrix, own[metric.matrix])
@@ -70,7 +70,7 @@ def subject_matrices(brain: Brain, kind: str) -> dict[str, Matrix]:
     return dict(zip(voxels, found, strict=True))
 
 
-def has_matrix(patterns: LayerArray, kind: str) -> bool:
+def has_matrix(patterns: Layer, kind: str) -> bool:
     return kind == "gram" or patterns.shape[1] >= LEAST_FOR_AN_RDM
 
 
