@@ -35,6 +35,7 @@ class Project:
             "dataset": "lab",
             "models": ["pixels", "net"],
             "reference": "pixels",
+            "beyond": [],  # its jobs would only slow the tests that are not about it
             "metrics": ["rsa"],
             "datasets": {
                 "lab": {
@@ -131,7 +132,14 @@ class Project:
 
     def tables(self):
         rois = self.config.get("rois", ["V1"])
-        names = ("scores.tsv", "summary.tsv", "data.tsv", "claims.tsv", "ceilings.tsv")
+        names = (
+            "scores.tsv",
+            "summary.tsv",
+            "beyond.tsv",
+            "data.tsv",
+            "claims.tsv",
+            "ceilings.tsv",
+        )
         return {(roi, name): self.result(name, roi).read_text() for roi in rois for name in names}
 
     def assert_scores_are_current(self):

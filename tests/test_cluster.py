@@ -30,7 +30,7 @@ def test_slurm_gives_the_local_runs_scores(tmp_path):
     assert "gpu_jobs=0" in cluster.output and "gpu_jobs=1" not in cluster.output
     assert ran == local.run()
     assert set(jobs) == {"COMPLETED chosen"}
-    heavy = ("simulate", "stimuli", "responses", "extract", "score", "ceilings")
+    heavy = ("simulate", "stimuli", "responses", "extract", "matrices", "score", "gains", "ceilings")
     assert len(jobs) == sum(job.startswith(heavy) for job in ran)
     pd.testing.assert_frame_equal(cluster.table("scores"), local.table("scores"), atol=1e-5)
 
@@ -44,10 +44,11 @@ def test_a_job_asks_for_more_with_its_input_and_on_a_retry(tmp_path):
 
 def test_a_gpu_and_its_partition_are_asked_for_when_the_config_says_so(project):
     project.config |= {"device": "cuda", "slurm": {"account": "lab", "gpu_partition": "gpus"}}
+    project.config["metrics"] = ["rsa", "match_units"]
     project.run("--dry-run")
     for job in project.output.split("rule ")[1:]:
-        on_gpu = job.startswith(("extract:", "score:"))
+        on_gpu = job.startswith(("extract:", "matrices:")) or "batch=matching" in job
         resources = job.partition("resources:")[2].partition("\n")[0]
         assert ("gpu=1" in resources) == ("slurm_partition=gpus" in resources) == on_gpu
-        assert "slurm_account=lab" in resources or not on_gpu
-    assert project.output.count("gpu=1") == 4
+        assert "slurm_account=lab" in resources or not (on_gpu or job.startswith("score:"))
+    assert project.output.count("gpu=1") == 6

@@ -34,7 +34,12 @@ def loading(folder):
 
 
 def model_jobs(model, methods=("rsa",)):
-    return {f"weights/{model}", f"extract/{model}"} | {f"score/V1/{model}/{f}" for f in methods}
+    later = {f"{rule}/{model}/{x}" for rule in ("matrices", "score/V1") for x in methods}
+    return {f"weights/{model}", f"extract/{model}"} | later
+
+
+def matrices(method="rsa"):
+    return {f"matrices/{model}/{method}" for model in ("pixels", "net")}
 
 
 def scoring(roi="V1", method="rsa"):
@@ -99,10 +104,24 @@ def test_changes_to_what_is_scored(project):
     assert_reruns(project, {"stimuli", "responses/V1/c"} | OVERVIEW | scoring() | REPORT)
 
     project.config["metrics"].append("ridge")
-    assert_reruns(project, {"stimuli"} | OVERVIEW | scoring(method="ridge") | REPORT)
+    ridge = matrices("ridge") | scoring(method="ridge")
+    assert_reruns(project, {"stimuli"} | OVERVIEW | ridge | REPORT)
 
     project.config["folds"] = 3
-    assert_reruns(project, {"stimuli", "overview/V1", "check"} | scoring(method="ridge") | REPORT)
+    assert_reruns(project, {"stimuli", "overview/V1", "check"} | ridge | REPORT)
+
+
+def test_an_roi_a_metric_and_a_control_that_are_added_need_no_activations(project):
+    project.config |= {"metrics": ["rsa", "ridge"], "keep_activations": False}
+    project.run()
+    project.config |= {"rois": ["V1", "V2"], "metrics": ["rsa", "ridge", "cka"], "beyond": ["net"]}
+    jobs = project.run()
+    assert {"score/V2/net/ridge", "score/V1/pixels/rsa", "gains/V2/pixels"} <= jobs
+    assert not [job for job in jobs if job.startswith(("extract", "matrices"))]
+    project.assert_scores_are_current()
+
+    shutil.rmtree("results/lab/matrices")
+    assert project.run() == BUILT
 
 
 def test_a_metric_and_an_roi_that_sat_out_a_models_change_are_scored_anew(project, tmp_path):
@@ -157,7 +176,9 @@ def test_changes_to_the_data(project):
 
     project.draw("im3", 99)
     os.utime("stimuli/im3.png", (1e9, 1e9))
-    assert_reruns(project, {"stimuli", "extract/pixels", "extract/net"} | scoring() | REPORT)
+    assert_reruns(
+        project, {"stimuli", "extract/pixels", "extract/net"} | matrices() | scoring() | REPORT
+    )
 
 
 def test_a_colleague_without_the_activations_runs_only_the_model_that_they_add(project, tmp_path):
@@ -205,12 +226,13 @@ def test_changes_to_the_library(project, tmp_path):
     assert edit("metrics/rsa/scorer.py", "Compares a", "Holds up a") == (set(), set())
     jobs = model_jobs("pixels", ["rsa", "ridge"]) | REPORT
     assert edit("models/pixels.py", "0.299", "0.9") == (jobs, {"rsa", "ridge"})
-    jobs = {"score/V1/pixels/ridge"} | REPORT
+    jobs = {"matrices/pixels/ridge", "score/V1/pixels/ridge"} | REPORT
     assert edit("metrics/ridge/regression.py", "(-8, 8, 17)", "(0, 1, 3)") == (jobs, {"ridge"})
 
 
 def test_the_models_that_finish_get_their_results_which_name_the_one_that_failed(project):
     features_only(project)
+    project.config["beyond"] = ["one"]
     project.run(target="all")
     before, whole = project.tables(), Path("one.npz").read_bytes()
 
@@ -275,7 +297,7 @@ def random_step(project, choose):
 def test_any_sequence_of_edits_partial_runs_and_deletions_ends_as_from_scratch(project, seed):
     choose = random.Random(seed)
     features_only(project)
-    project.config["metrics"] = ["rsa", "ridge"]
+    project.config |= {"metrics": ["rsa", "ridge"], "beyond": ["one"]}
     project.run()
     for _ in range(5):
         for _ in range(3):

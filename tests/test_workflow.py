@@ -20,7 +20,7 @@ ALL_METRICS = ["rsa", "match_units", "match_voxels", "ridge"]
 
 
 def test_a_run_writes_what_the_docs_promise(project):
-    project.config["metrics"] = ALL_METRICS
+    project.config |= {"metrics": ALL_METRICS, "beyond": None}
     project.config["datasets"]["lab"]["note"] = "=made up"
     project.config["zoo"]["net"]["weights"] = None
     project.run(target="all")
@@ -41,8 +41,12 @@ def test_a_run_writes_what_the_docs_promise(project):
     assert set(summary[has_small_folds]["metric"]) == set(ALL_METRICS[1:])
     for text in ("net (random weights)", "as few as 3 images", "results/lab/V1/frontier.png"):
         assert text in project.output
-    for name in ("frontier", "bars"):
+    for name in ("frontier", "bars", "beyond"):
         assert project.result(f"{name}.pdf").read_bytes().startswith(b"%PDF")
+
+    beyond = project.table("beyond").dropna(subset="gain")
+    assert set(beyond["control"]) == {"luminance_contrast", "pixels"} and len(beyond) == 6
+    assert set(beyond.query("model == 'net'")["note"]) == {"random weights"}
 
     with h5py.File("results/lab/activations/net.h5") as file:
         assert file["stimulus"].asstr()[:].tolist() == STIMULI
@@ -76,7 +80,7 @@ def test_a_run_writes_what_the_docs_promise(project):
 def assert_python_gives_the_same(config):
     loaded, settings = striate.load(f"results/{config['dataset']}"), dict(config)
     computed = striate.compare(settings.pop("models"), settings.pop("dataset"), **settings)
-    for name in ("scores", "summary", "pairs", "claims", "ceilings", "data", "voxels"):
+    for name in ("scores", "summary", "pairs", "beyond", "claims", "ceilings", "data", "voxels"):
         pd.testing.assert_frame_equal(getattr(computed, name), getattr(loaded, name), atol=1e-6)
     assert repr(computed) == repr(loaded)
     return loaded
@@ -166,7 +170,8 @@ def test_jobs_keep_to_their_threads_and_take_turns_at_a_gpu(project):
     project.pretend_a_gpu()
     project.run("results/lab/V1/scores/net/rsa.tsv")
     assert re.search(r"Provided resources: gpu_jobs=\D*1", project.output)
-    assert "gpu_jobs=1" in project.output.partition("rule score")[2]
+    matrices, _, score = project.output.partition("rule matrices")[2].partition("rule score")
+    assert "gpu_jobs=1" in matrices and "gpu_jobs=0" in score
 
 
 def best(project, layer):
