@@ -30,7 +30,16 @@ def test_slurm_gives_the_local_runs_scores(tmp_path):
     assert "gpu_jobs=0" in cluster.output and "gpu_jobs=1" not in cluster.output
     assert ran == local.run()
     assert set(jobs) == {"COMPLETED chosen"}
-    heavy = ("simulate", "stimuli", "responses", "extract", "matrices", "score", "gains", "ceilings")
+    heavy = (
+        "simulate",
+        "stimuli",
+        "responses",
+        "extract",
+        "matrices",
+        "score",
+        "gains",
+        "ceilings",
+    )
     assert len(jobs) == sum(job.startswith(heavy) for job in ran)
     pd.testing.assert_frame_equal(cluster.table("scores"), local.table("scores"), atol=1e-5)
 
