@@ -1,5 +1,6 @@
 """A model's activations as arrays."""
 
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -72,6 +73,8 @@ def activations(
     entry = checked_entry(model, {key: value for key, value in keys.items() if value is not None})
     if not Recipe.of(entry).origin.is_network:
         raise InputError("Features need no extraction. Give their arrays to striate.score.")
+    if degrees and not Recipe.of(entry).has_degrees:
+        warnings.warn("`degrees` changes nothing: the model's entry states none.", stacklevel=2)
     settings: dict[str, Any] = {"crop": crop, "degrees": degrees, "transform": transform}
     with image_files(images) as files:
         paths = files.paths

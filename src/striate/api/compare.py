@@ -29,6 +29,7 @@ from striate.metrics.own import try_metric
 from striate.models.layers.layout import Layout, as_record
 from striate.models.layers.patterns import matching
 from striate.models.layers.pooling import layouts_by_shape, pooled_array
+from striate.report.degrees import unused_degrees
 from striate.report.findings import Findings
 from striate.report.provenance import provenance
 
@@ -103,6 +104,11 @@ def compare(
     for name, metric in study.metrics.items():
         if metric.is_users:
             try_metric(name, metric)
+    # Only if it was asked for in this call, and no model can heed it: a data set's own is no slip.
+    is_heeded = any(study.recipe(x).has_degrees for x in study.models)
+    is_in_vain = ("degrees" in settings and not is_heeded) or not study.dataset.degrees
+    if is_in_vain and (notice := unused_degrees(study)):
+        warnings.warn(notice, stacklevel=2)
     layers, layouts = given_layers(given, study)
     with ExitStack() as stack:
         folder = Path(stack.enter_context(temporary_folder(study)))

@@ -18,7 +18,7 @@ from striate.io.digests import digest
 from striate.io.files import sha256
 from striate.io.images import read_image
 from striate.models import loading
-from striate.models.grid import Setting, about_setting, as_cell, settings_of
+from striate.models.grid import Setting, about_setting, settings_of
 from striate.models.layers.layout import Layout, as_record, layouts_of
 from striate.models.layers.tracing import trace
 from striate.models.recipe import Recipe
@@ -111,12 +111,10 @@ class Extractor:
         """The part of a description that has something for each layer."""
         named, settings = {}, {}
         for setting, _, _ in self.candidates:
-            values = {key: as_cell(value) for key, value in setting.values.items()}
             for layer, layout in by_label[setting.label].items():
                 named[setting.name(layer)] = layout
-                if values:
-                    stated = {key: getattr(setting.recipe, key) for key in ("pool", "degrees")}
-                    settings[setting.name(layer)] = {"layer": layer, "values": values} | stated
+                if setting.values:
+                    settings[setting.name(layer)] = {"layer": layer} | setting.as_record()
         return as_record(named) | {"settings": settings}
 
     @contextmanager

@@ -11,9 +11,11 @@ from matplotlib.lines import Line2D
 
 from striate.figures import style
 from striate.inference.best_layer import compared, label, scored
+from striate.inference.grid_columns import at_best_setting
 from striate.metrics import NO_RDM
 
 MOST_TICKS = 15
+OF_A_GRID = " A model with a grid is shown at each metric's best setting."
 BESIDE = " At the right is the model's cross-fitted score, with its 95% interval over {}."
 
 
@@ -48,22 +50,24 @@ def depth(
         legend=[Line2D([], [], **look) for look in looks.values()],
         caption="Every layer's score in order of depth, averaged over subjects, ± SEM where there "
         "are several. A ring marks each metric's best layer. All panels have the same scale."
+        + (OF_A_GRID if "setting" in scores and scores["setting"].notna().any() else "")
         + (BESIDE.format(over) if len(cross_fitted) else "")
         + (f" {NO_RDM} Their RSA is left out." if scores["score"].isna().any() else ""),
         max_columns=3 if len(names) <= 9 else 5,
     )
-    best = summary.set_index(["model", "metric"])["best_layer"]
+    scores = at_best_setting(scores, summary.set_index(["model", "metric"])["best_layer"])
     for model, axes in panels.items():
         own = scores[scores["model"] == model]
         layers = own["layer"].unique().tolist()
         for metric, rows in own.groupby("metric", sort=False):
             by_layer, look = rows.groupby("layer", sort=False)["score"], looks[str(metric)]
-            mean, sem, x = by_layer.mean(), by_layer.sem(), range(len(layers))
+            mean, sem = by_layer.mean().reindex(layers), by_layer.sem().reindex(layers)
+            x = range(len(layers))
             axes.fill_between(x, mean - sem, mean + sem, color=look["color"], alpha=0.15, lw=0)
             if len(layers) == 1:  # where the band has no width
                 axes.vlines(x, mean - sem, mean + sem, color=look["color"], alpha=0.3, lw=3)
             axes.plot(x, mean.to_numpy(), **look)
-            if pd.notna(top := best[model, metric]):
+            for top in rows["layer"][rows["is_best"]].unique():
                 ring: dict[str, Any] = {"ms": 5.5, "mfc": "none", "mec": look["color"], "mew": 0.7}
                 axes.plot(layers.index(top), mean[top], "o", **ring)
         if own["score"].isna().all():

@@ -13,6 +13,7 @@ from striate.figures.bars import bars
 from striate.figures.beyond import beyond
 from striate.figures.depth import depth
 from striate.figures.frontier import frontier
+from striate.figures.grid import grid
 from striate.figures.rdms import rdms
 from striate.figures.series import series
 from striate.figures.style import calling_units
@@ -40,6 +41,8 @@ class Drawing:
             return frontier(summary, reference=reference, title=title, **self.frontier)
         if name == "beyond":
             return beyond(self.beyond, title=title)
+        if name == "grid":
+            return grid(summary, self.scores, reference=reference, title=title)
         if name == "depth":
             return depth(summary, self.scores, reference=reference, title=title)
         if name == "rdms" and self.mean_rdm is not None:

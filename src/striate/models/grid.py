@@ -36,6 +36,11 @@ class Setting:
         """Of one of this setting's layers, among all of the model's."""
         return f"{layer} [{self.label}]" if self.values else layer
 
+    def as_record(self) -> dict[str, Any]:
+        values = {key: as_cell(value) for key, value in self.values.items()}
+        used = {key: getattr(self.recipe, key) for key in ENTRY_KEYS}
+        return {"label": self.label, "values": values} | used
+
 
 def about_setting(setting: Setting) -> AbstractContextManager[None]:
     """Names the setting in any error that is raised meanwhile."""
@@ -81,9 +86,13 @@ def require_fit(key: str, value: Any) -> None:
         )
 
 
+def count_settings(grid: Mapping[str, Sequence[Any]]) -> int:
+    return math.prod(map(len, grid.values()))
+
+
 def checked_grid(grid: Mapping[str, Sequence[Any]]) -> dict[str, list[Any]]:
     """With its numbers as plain ones, if it is small enough and no value comes twice."""
-    if (count := math.prod(map(len, grid.values()))) > MOST_SETTINGS:
+    if (count := count_settings(grid)) > MOST_SETTINGS:
         raise InputError(
             f"Its `grid` has {count:,} combinations, and the limit is {MOST_SETTINGS}. Give it "
             "fewer values."

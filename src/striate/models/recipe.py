@@ -44,7 +44,11 @@ class Recipe:
     @property
     def has_degrees(self) -> bool:
         """Whether it, or some setting of its grid, may state its input's visual angle."""
-        return bool(self.degrees or {"degrees", "entry.degrees"} & set(self.grid or {}))
+        return bool(self.degrees) or self.varies_degrees
+
+    @property
+    def varies_degrees(self) -> bool:
+        return not {"degrees", "entry.degrees"}.isdisjoint(self.grid or {})
 
     @property
     def origin(self) -> Source:

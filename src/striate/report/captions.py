@@ -4,12 +4,23 @@ import re
 
 from striate.config.study import Study
 
-OF_A_ROI = ("frontier", "bars", "beyond", "series", "depth", "accuracy", "agreement", "rdms")
+OF_A_ROI = (
+    "frontier",
+    "bars",
+    "beyond",
+    "series",
+    "depth",
+    "grid",
+    "accuracy",
+    "agreement",
+    "rdms",
+)
 OF_THE_STUDY = ("frontiers", "filters")
 NEEDED_FOR = {
     **dict.fromkeys(["frontier", "bars", "depth"], "a model"),
     "beyond": "ridge or an RSA, and a control in `beyond` that is not the only model",
     "series": "a training series: a zoo entry with {step} in its `weights`",
+    "grid": "a model with a `grid` in its zoo entry",
     "accuracy": "two models with a `top1` in their zoo entries",
     "agreement": "two metrics and three models",
     "rdms": "the metric rsa",
@@ -25,6 +36,7 @@ def figures(study: Study) -> list[str]:
     possible = {
         "beyond": any(map(study.controls_of, single_models(study))),
         "series": len(single) < len(entries),
+        "grid": any("grid" in entry for entry in single),
         "accuracy": sum("top1" in entry for entry in single) > 1,
         "agreement": len(study.metrics) > 1 and len(single) > 2,
         "rdms": "rsa" in study.metrics,
@@ -63,6 +75,7 @@ def captions(study: Study, roi: str | None = None) -> dict[str, str]:
         "beyond": "What each model adds to a control, and the control to the model.",
         "series": f"Each checkpoint's {score} against its training step.{which}",
         "depth": "The score of each layer that was scored, in order of depth.",
+        "grid": "The score of each setting of a model's grid, in its best layer, not cross-fitted.",
         "accuracy": f"Each model's {score} against its published ImageNet top-1 accuracy.{which}",
         "agreement": f"Kendall's τ between the metrics' rankings of the models by {score}.{which}",
         "rdms": "The subjects' mean RDM, and that of each model's best layer under RSA.",
@@ -81,14 +94,14 @@ def captions(study: Study, roi: str | None = None) -> dict[str, str]:
 
 
 def parameters(study: Study) -> str:
-    used, entries = {"crop", *study.scoring_settings()}, study.config["zoo"].values()
+    used = {"crop", *study.scoring_settings()}
     if not any(metric.subsamples_units for metric in study.metrics.values()):
         used.discard("equal_units")
     if not any(study.recipe(model).origin.is_network for model in study.models):
         used.discard("crop")
     values = {name: study.config[name] for name in sorted(used)}
     values["near_duplicates"] = study.config["near_duplicates"]
-    if values.get("crop") == "none" and any("degrees" in entry for entry in entries):
+    if values.get("crop") == "none" and any(study.recipe(x).has_degrees for x in study.models):
         values["degrees"] = study.dataset.degrees  # which crops or pads for those models
     settings = ", ".join(f"{name} {value}" for name, value in values.items() if value is not None)
     metrics = "; ".join(metric.title for metric in study.metrics.values())

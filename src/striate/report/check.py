@@ -13,6 +13,8 @@ from striate.inference.cautions import SMALL_FOLD
 from striate.inference.interval_needs import why_no_intervals
 from striate.metrics.groups import Groups
 from striate.metrics.matching.soft_limit import refuse_too_many_pairs
+from striate.models.grid import count_settings
+from striate.report.degrees import unused_degrees
 
 WIDTH, INDENT = 100, 14
 
@@ -34,6 +36,8 @@ def understood(
         *(("Folds", text) for text in folds(study, first)),
         *(("Intervals", text) for text in intervals(study, images, groups)),
         *(("No ceiling", text) for text in missing_ceilings(study, data)),
+        *(("Grid", text) for text in grids(study)),
+        *(("Degrees", text) for text in filter(None, [unused_degrees(study)])),
         ("Disk", disk(study, images)),
         *(("Note", text) for text in dict.fromkeys(filter(None, [study.left_out(), *notices]))),
     ]
@@ -110,6 +114,16 @@ def missing_ceilings(study: Study, data: Mapping[str, pd.DataFrame]) -> Iterator
     of_repeats = [name for name, metric in study.metrics.items() if metric.ceiling_from_repeats]
     if of_repeats and tables["median_ceiling"].isna().any():
         yield f"for {', '.join(of_repeats)}, which needs single trials with repeats as `responses`."
+
+
+def grids(study: Study) -> Iterator[str]:
+    counts = [
+        f"{count_settings(entry['grid'])} of {name}"
+        for name, entry in study.zoo.items()
+        if "grid" in entry
+    ]
+    if counts:
+        yield f"Settings to choose among: {first_few(counts)}."
 
 
 def disk(study: Study, images: int) -> str:

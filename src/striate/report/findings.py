@@ -10,6 +10,7 @@ from striate.config.study import Study
 from striate.inference.beyond import beyond_table
 from striate.inference.cautions import may_be_mispaired
 from striate.inference.evidence import ModelScores
+from striate.inference.grid_columns import with_settings
 from striate.inference.shown import as_shown
 from striate.inference.stored_gains import ModelGains
 from striate.inference.summary import (
@@ -55,6 +56,8 @@ class Findings:
         pairs = pair_table(summary, comparisons, study.reference)
         beyond = beyond_table(gains, describe_models(study.zoo, descriptions), config["seed"])
         judged = claims(comparisons, models, study.built_in_models("is_hmax"), **config["frontier"])
+        scores = with_settings(scores, "layer", descriptions)
+        summary = with_settings(summary, "best_layer", descriptions)
         failed = {"failed_models": ", ".join(study.failed)} if study.failed else {}
         of_models = scores, summary, pairs, beyond, judged
         tables = [table.assign(data=study.note, **failed) for table in of_models]

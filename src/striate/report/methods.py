@@ -11,6 +11,7 @@ from striate.datasets.responses import ZSCORED
 from striate.io.provenance import versions
 from striate.io.wording import listed
 from striate.metrics import LEAST_FOR_AN_RDM
+from striate.report.model_options import base_layers, grids, pooling
 from striate.report.on_show import on_show, without_unshown_test
 from striate.report.tests_used import inference
 
@@ -64,6 +65,7 @@ def methods(
         comparison(study, data, summary, version or ""),
         *preparation(study, data, provenance.get("notices", [])),
         *views(study, records),
+        *grids(study),
         layers(study, records),
         *scores(study, scored),
         *missing(study, data, records),
@@ -124,25 +126,35 @@ def views(study: Study, records: Records) -> Iterator[str]:
     for name, record in records.items():
         if "preprocessing" in record:
             grey = ", in grey" if record["preprocessing"].get("grey") else ""
-            seen[view(study, record) + grey].append(shown_as(study, name))
+            seen[" or ".join(views_of(study, record)) + grey].append(shown_as(study, name))
         else:
             elsewhere.append(name)
     if seen:
         clauses = "; ".join(f"{listed(models)} saw {what}" for what, models in seen.items())
         yield f"Any image that was not square was padded with grey. Of each image, {clauses}."
     if elsewhere:
-        yield f"The features of {listed(elsewhere)} were computed elsewhere, and scored as given."
+        how = "" if any(study.recipe(x).pool for x in elsewhere) else ", and scored as given"
+        yield f"The features of {listed(elsewhere)} were computed elsewhere{how}."
 
 
-def view(study: Study, record: Mapping[str, Any]) -> str:
-    size, resize = (record["preprocessing"][key] for key in ("size", "resize"))
+def views_of(study: Study, record: Mapping[str, Any]) -> list[str]:
+    """The settings of a grid may differ in it."""
+    each = [
+        view(study, preprocessing, record["settings"][layer]["degrees"])
+        for layer, preprocessing in record.get("preprocessing_by_layer", {}).items()
+    ] or [view(study, record["preprocessing"], record["recipe"]["degrees"])]
+    return list(dict.fromkeys(each))
+
+
+def view(study: Study, preprocessing: Mapping[str, Any], degrees: float | None) -> str:
+    size, resize = preprocessing["size"], preprocessing["resize"]
     if resize == size:
         return f"the whole at {size} px"
     if study.config["crop"] == "checkpoint":
         reason = "the checkpoint's own transform"
     else:
         reason = f"the image spanned {study.dataset.degrees:g}°"
-        reason += f" and the input {record['recipe']['degrees']:g}°"
+        reason += f" and the input {degrees:g}°"
     if resize > size:
         return f"the central {size} of {resize} px ({reason})"
     return f"the whole at {resize} px, padded with grey to {size} px ({reason})"
@@ -153,11 +165,12 @@ def layers(study: Study, records: Records) -> str:
     for name, record in records.items():
         built_in = study.recipe(name).origin.built_in
         stages = built_in.pooled if built_in else {}
-        for layer in stages.keys() & record["units"]:
+        for layer in stages.keys() & base_layers(record).values():
             pooled[layer, stages[layer]].append(name)
     clauses = [
         f"{layer} of {listed(names)} {how}" for (layer, how), names in sorted(pooled.items())
     ]
+    clauses += dict.fromkeys(x for name in records for x in pooling(study, name, records[name]))
     number = count(sum(len(record["units"]) for record in records.values()), "layer")
     whole = (
         "" if all(x.subsamples_units for x in study.metrics.values()) else ", with all of the units"

@@ -16,6 +16,7 @@ from striate.io.provenance import COMPUTING, versions
 from striate.metrics import MATRIX_MAKERS, METHODS, Metric
 from striate.models.zoo import without
 from striate.project import ROOT
+from striate.report.degrees import unused_degrees
 from striate.workflow.fingerprints import code
 from striate.workflow.ledger import Origin
 from striate.workflow.plan import Plan
@@ -40,9 +41,9 @@ class Origins:
     def check(self) -> Origin:
         study = self.study
         keys = ("rois", "reference", "folds", "seed", "keep_activations", "equal_units")
-        units = [(model, entry.get("units")) for model, entry in study.zoo.items()]
-        settings = [self.config[key] for key in keys]
-        return Origin([settings, units, list(study.asked_metrics), study.labels])
+        sizes = [(x, *map(entry.get, ("units", "grid"))) for x, entry in study.zoo.items()]
+        settings = [*(self.config[key] for key in keys), unused_degrees(study)]
+        return Origin([settings, sizes, list(study.asked_metrics), study.labels])
 
     def provenance(self) -> Origin:
         settings = [self.config, self.study.note, versions("striate")]
@@ -73,7 +74,8 @@ class Origins:
         listed = Path(recipe.stimuli).expanduser() if isinstance(recipe.stimuli, str) else None
         weights = None if self.study.trained_here(model) else recipe.weights_file
         return Origin(
-            [asdict(recipe), self.code_of(model), self.versions],
+            # The order of a grid's keys shows in its layers' names.
+            [asdict(recipe), list(recipe.grid or {}), self.code_of(model), self.versions],
             files=[path for path in (recipe.origin.file, weights, listed) if path],
             volatile=self.may_read_anything(model) and not self.first_step(model),
         )
