@@ -107,21 +107,25 @@ def test_a_data_set_is_downloaded_and_a_metric_of_ones_own_is_followed(project):
     assert project.table("summary")["score"].item() != before["score"].item()
 
 
-def test_a_series_and_features_from_elsewhere(project):
+def test_a_series_a_grid_and_features_from_elsewhere(project):
     for step in (0, 50):
         project.train(f"ckpt_{step}.pt", step)
     features = striate.activations(NET, "stimuli", ["2"])["2"]
     np.savez("features.npz", stimulus=STIMULI[::-1], pooled=features[::-1])
-    project.config |= {"models": ["run", "elsewhere"], "reference": "elsewhere"}
+    project.config |= {"models": ["run", "elsewhere", "sizes"], "reference": "elsewhere"}
     project.config["zoo"] = {
         "run": NET | {"weights": "ckpt_{step}.pt", "layers": ["2"]},
         "elsewhere": {"source": "features", "id": "features.npz"},
+        "sizes": NET | {"layers": ["2"], "grid": {"size": [16, 24], "pool": [None, 1]}},
     }
     project.run(target="all")
+    scores = project.table("scores").set_index("layer")["score"]
+    assert scores["2 [size=24 pool=none]"].tolist() == scores["pooled"].tolist()
+    assert project.result("grid.png").exists()
     summary = project.table("summary").set_index("model")
     assert summary["score"]["elsewhere"] == summary["score"]["run_step0"]
     assert summary["score"]["elsewhere"] != summary["score"]["run_step50"]
-    assert summary["p"].isna().all()
+    assert summary["p"].drop("sizes").isna().all()
     assert project.result("series.png").exists()
     project.config["models"] = ["elsewhere"]
     project.run(target="all")

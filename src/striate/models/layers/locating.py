@@ -24,10 +24,10 @@ CLASS_TOKEN = re.compile(r"(.*\.)?(cls|class)(_?token|_embedding)?")  # the name
 
 
 def find_layouts(
-    module: nn.Module, layers: Sequence[Layer], every: Sequence[Layer], example: Tensor
+    module: nn.Module, layers: Sequence[Layer], every: Sequence[Layer], example: Tensor, noisy: bool
 ) -> dict[str, Layout]:
     """Of the `layers`. One may join the maps of others among `every` layer that the module has."""
-    responses = responses_to_halves(module, layers, example)
+    responses = responses_to_halves(module, layers, example, noisy)
     has_class_token = any(CLASS_TOKEN.fullmatch(name) for name, _ in module.named_parameters())
     order = {layer.name: depth for depth, layer in enumerate(every)}
     found: dict[str, Layout] = {}
@@ -43,7 +43,7 @@ def find_layouts(
 
 
 def responses_to_halves(
-    module: nn.Module, layers: Sequence[Layer], example: Tensor
+    module: nn.Module, layers: Sequence[Layer], example: Tensor, noisy: bool
 ) -> dict[str, Tensor]:
     """4 × units: to A, to B, and to B with the left half of A and with its top half."""
     a = probes(example)[2]
@@ -52,9 +52,9 @@ def responses_to_halves(
     left[..., : width // 2] = a[..., : width // 2]
     top[..., : height // 2, :] = a[..., : height // 2, :]
     responses = []
-    for image in (a, b, left, top):
+    for batch in torch.stack([a, b, left, top]).split(1 if noisy else 4):
         with seeded(0, example.device):  # so that a model's noise is the same for all
-            responses.append(capture(module, layers, image[None]))
+            responses.append(capture(module, layers, batch))
     return {x.name: torch.cat([each.pop(x.name) for each in responses]).cpu() for x in layers}
 
 

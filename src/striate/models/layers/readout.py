@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from striate.compute.randomness import seeded
 from striate.models.layers.defaults import choose_layers
+from striate.models.layers.forward import device_of
 from striate.models.layers.independence import check_independence
 from striate.models.layers.layout import Layout
 from striate.models.layers.locating import find_layouts
@@ -34,7 +35,8 @@ class Readout:
 
     @cached_property
     def unpooled(self) -> dict[str, Layout]:
-        return find_layouts(self.module, self.chosen, self.every, self.example)
+        example = self.example.to(device_of(self.module))  # which may have moved meanwhile
+        return find_layouts(self.module, self.chosen, self.every, example, self.noisy)
 
     @property
     def layouts(self) -> dict[str, Layout]:
