@@ -81,19 +81,16 @@ assert psutil.Process().parent().parent().num_threads() == 1  # none of OpenMP's
     assert set(states[0]["draws"]).isdisjoint(states[1]["draws"])
 
 
-@pytest.mark.parametrize(
-    ("code", "status"),
-    [
-        ("raise SystemExit(3)", 3),
-        ("1 / 0", 1),
-        ("import os; os.kill(os.getpid(), 9)", -9),
-        ("import not_installed", 1),
-    ],
-)
-def test_a_failed_job_gives_its_exit_code_and_the_next_one_runs(code, status):
-    with pytest.raises(subprocess.CalledProcessError) as failure:
-        run(code)
-    assert failure.value.returncode == status
+def test_a_failed_job_gives_its_exit_code_and_the_next_one_runs():
+    for code, status in {
+        "raise SystemExit(3)": 3,
+        "1 / 0": 1,
+        "import os; os.kill(os.getpid(), 9)": -9,
+        "import not_installed": 1,
+    }.items():
+        with pytest.raises(subprocess.CalledProcessError) as failure:
+            run(code)
+        assert failure.value.returncode == status
     run("open('done', 'w').close()")
     assert Path("done").exists()
 

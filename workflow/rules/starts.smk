@@ -1,9 +1,12 @@
+# Makes starting a job cheap.
 # Snakemake starts a new Python for each script, which then spends seconds on imports. Where that
 # would be Snakemake's own Python on this machine, Striate's scripts fork from a warm one instead.
+import threading
 from contextlib import nullcontext
 
 import snakemake.script
 from snakemake.benchmark import benchmarked
+from snakemake.scheduling.job_scheduler import JobScheduler
 
 from striate.project import ROOT
 
@@ -39,4 +42,14 @@ class WarmScript(snakemake.script.PythonScript):
         return benchmarked(pid, self.bench_record) if self.bench_record else nullcontext()
 
 
+def look_again_later(scheduler, seconds):
+    """With one timer. Snakemake adds one with each finished job, and each fires every second."""
+    if hasattr(scheduler, "timer"):
+        scheduler.timer.cancel()
+    scheduler.timer = threading.Timer(seconds, scheduler._open_jobs.release)
+    scheduler.timer.daemon = True  # or the run would wait for it at its end
+    scheduler.timer.start()
+
+
 snakemake.script.PythonScript = WarmScript
+JobScheduler._schedule_reevalutation = look_again_later

@@ -92,11 +92,11 @@ def serve(requests: socket.socket) -> None:
 
 
 def make_imports(script: str, wanted: mmap.mmap) -> None:
-    """Those at the script's top and the late ones that are wanted, so never a user's file."""
+    """Those at the script's top, torch and the late ones that are wanted: never a user's file."""
     statements = ast.parse(Path(script).read_bytes()).body
     imports: list[ast.stmt] = [x for x in statements if isinstance(x, ast.Import | ast.ImportFrom)]
     exec(compile(ast.Module(imports, []), script, "exec"), {})
-    for name in compress(LATE_IMPORTS, wanted[:]):
+    for name in ("torch", *compress(LATE_IMPORTS, wanted[:])):
         import_module(name)
     gc.freeze()  # or each job's search for garbage would copy the memory that it shares
 
