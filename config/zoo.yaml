@@ -85,6 +85,16 @@ gabor_pyramid:
   citation: Kay et al. 2008
   units: 32762
 
+v1_energy:
+  source: striate
+  id: v1_energy:V1Energy
+  grid: { semisaturation: [0.1, 1], pooling: [0.03125, 0.0625, 0.125] }
+  family: baseline # its settings are our own: it is no rival in the claims, and not on the frontier
+  designed_on: [cichy2014, henaff2021]
+  training: none
+  citation: Heeger 1992; Kay et al. 2013
+  units: 24192
+
 # Networks modelled on the ventral stream
 
 # The workflow trains it first, by the preset in `scale`, which also sets `args` and the note.

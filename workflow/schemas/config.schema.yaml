@@ -136,6 +136,7 @@ $defs:
       args: { type: object }
       weights: *text
       trained_by: { enum: [scale_study] }
+      designed_on: { type: array, items: *name }
       state_key: *text
       pretrained: { type: boolean }
       seed: *seed

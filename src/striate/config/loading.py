@@ -89,7 +89,7 @@ def chosen_models(config: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     entries, reference = checked_zoo(config), config["reference"]
 
     def members(name: str) -> list[tuple[str, dict[str, Any]]]:
-        entry = model_entry(name, entries, config["scale"])
+        entry = zoo.on_dataset(model_entry(name, entries, config["scale"]), config["dataset"])
         with about(f"Model '{name}'"):
             return list(zoo.expand(name, entry).items())
 

@@ -30,6 +30,7 @@ BUILT_IN = {
         pooled={"all": "had each scale averaged to the coarsest grid"},
     ),
     "gabor_pyramid": BuiltIn("gabor_pyramid", "GaborPyramid", shows_filters=True),
+    "v1_energy": BuiltIn("v1_energy", "V1Energy", shows_filters=True),
     "hmax": BuiltIn("hmax.serre", "Hmax", is_hmax=True, shows_filters=True, pooled=SERRE),
     "hmax_1999": BuiltIn(
         "hmax.riesenhuber",

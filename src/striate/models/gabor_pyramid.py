@@ -11,8 +11,28 @@ from striate.errors import InputError
 from striate.models.pixels import Grey
 
 ORIENTATIONS = 8
-SIGMA = 3 * math.sqrt(2 * math.log(2)) / (2 * math.pi)  # in wavelengths: a bandwidth of 1 octave
 CUTOFF = 0.01  # a wavelet ends where its envelope falls below this
+
+
+def sigma(wavelength: float, bandwidth: float) -> float:
+    """Of the envelope. `bandwidth` is the full width at half amplitude, in octaves."""
+    ratio = 2**bandwidth
+    return wavelength * math.sqrt(2 * math.log(2)) / (2 * math.pi) * (ratio + 1) / (ratio - 1)
+
+
+def radius(wavelength: float, bandwidth: float = 1) -> float:
+    return sigma(wavelength, bandwidth) * math.sqrt(-2 * math.log(CUTOFF))
+
+
+def gabor(wavelength: float, side: int, bandwidth: float = 1) -> tuple[Tensor, Tensor]:
+    """The envelope, (side, side), and the carriers: 8 orientations in even phase, then in odd."""
+    offsets = torch.arange(side, dtype=torch.float64) - (side - 1) / 2
+    row, column = torch.meshgrid(offsets, offsets, indexing="ij")
+    envelope = torch.exp(-(row**2 + column**2) / (2 * sigma(wavelength, bandwidth) ** 2))
+    # The first orientation is horizontal stripes.
+    alpha = torch.arange(ORIENTATIONS).double().view(-1, 1, 1) * math.pi / ORIENTATIONS
+    angle = 2 * math.pi / wavelength * (row * alpha.cos() + column * alpha.sin())
+    return envelope * (envelope >= CUTOFF), torch.cat([angle.cos(), (angle + math.pi / 2).cos()])
 
 
 class Level(nn.Module):
@@ -30,19 +50,12 @@ class Level(nn.Module):
     def __init__(self, size: int, cycles: int) -> None:
         super().__init__()
         self.wavelength = size // cycles
-        sigma = SIGMA * self.wavelength
-        radius = sigma * math.sqrt(-2 * math.log(CUTOFF))
-        self.padding = min(math.ceil(radius - self.wavelength / 2), size - self.wavelength)
+        beyond = math.ceil(radius(self.wavelength) - self.wavelength / 2)
+        self.padding = min(beyond, size - self.wavelength)
 
-        side = self.wavelength + 2 * self.padding
-        offsets = torch.arange(side, dtype=torch.float64) - (side - 1) / 2
-        row, column = torch.meshgrid(offsets, offsets, indexing="ij")
-        envelope = torch.exp(-(row**2 + column**2) / (2 * sigma**2))
-        mask = (envelope >= CUTOFF).double()[None]
-        # The first orientation is horizontal stripes.
-        alpha = torch.arange(ORIENTATIONS).double().view(-1, 1, 1) * math.pi / ORIENTATIONS
-        angle = 2 * math.pi / self.wavelength * (row * alpha.cos() + column * alpha.sin())
-        wavelets = mask * envelope * torch.cat([angle.cos(), (angle + math.pi / 2).cos()])
+        envelope, carriers = gabor(self.wavelength, side=self.wavelength + 2 * self.padding)
+        mask = (envelope > 0).double()[None]
+        wavelets = envelope * carriers
 
         inside = torch.ones(1, 1, size, size, dtype=torch.float64)
         count = self.filter(inside, mask)

@@ -19,7 +19,8 @@ ABOUT_THE_NETWORK = (*ABOUT_THE_WEIGHTS, "citation")
 # The facts that are no longer known to hold once a key is changed.
 OUTDATED_BY = {
     **dict.fromkeys(
-        ["source", "id"], (*ABOUT_THE_NETWORK, "year", "family", "note", "trained_by", "units")
+        ["source", "id"],
+        (*ABOUT_THE_NETWORK, "year", "family", "note", "trained_by", "units", "designed_on"),
     ),
     **dict.fromkeys(["weights", "state_key"], (*ABOUT_THE_NETWORK, "year", "trained_by")),
     **dict.fromkeys(["mean", "std"], ("top1",)),
@@ -121,9 +122,18 @@ def completed(entry: Entry) -> Entry:
     entry = with_checked_grid(entry)
     if entry.get("pretrained", True):
         return entry
-    note = ", ".join(filter(None, ["untrained", entry.get("note")]))
     entry = without(entry, (*ABOUT_THE_WEIGHTS, "weights", "state_key", "trained_by"))
-    return entry | {"family": "baseline", "training": "none", "note": note}
+    return noted(entry, "untrained") | {"family": "baseline", "training": "none"}
+
+
+def on_dataset(entry: Entry, dataset: str) -> Entry:
+    """Data that guided a model's design flatter it, which no cross-fitting undoes."""
+    has_seen = dataset in entry.get("designed_on", [])
+    return noted(entry, "designed on these data") if has_seen else entry
+
+
+def noted(entry: Entry, text: str) -> Entry:
+    return entry | {"note": ", ".join(filter(None, [text, entry.get("note")]))}
 
 
 def with_checked_grid(entry: Entry) -> Entry:
