@@ -1,5 +1,6 @@
 from itertools import combinations
 
+import nibabel
 import numpy as np
 import pytest
 from nsd_copies import matrix
@@ -7,6 +8,7 @@ from PIL import Image
 from scipy.io import loadmat
 from scipy.spatial.distance import pdist
 
+import striate
 from striate.datasets.demo import cohort as demo
 from striate.datasets.demo import voxels
 from striate.datasets.nsd import layout
@@ -70,6 +72,27 @@ def test_subjects_agree_in_part(cohort):
     rdms = [pdist(subject.responses, "correlation") for subject in cohort]
     agreement = [np.corrcoef(one, other)[0, 1] for one, other in combinations(rdms, 2)]
     assert min(agreement) > 0.1 and max(agreement) < 0.95
+
+
+def test_matched_units_lie_at_the_voxels_receptive_fields(root, nsd, cohort):
+    subject, own = nsd.subject_names[0], cohort[0]
+    results = striate.compare(
+        ["gabor_pyramid"],
+        {subject: own.responses},
+        list(nsd.stimuli(["V1"]).values()),
+        zoo={"gabor_pyramid": {"layers": ["sqrt_energy"]}},
+        metrics=["match_voxels"],
+        near_duplicates="ignore",
+        reference=None,
+    )
+    eccentricity, angle = (
+        nibabel.load(root / layout.prf_key(subject, name)).get_fdata()[tuple(own.voxels.T)]
+        for name in ("eccentricity", "angle")
+    )
+    for axis, part in {"matched_x": np.cos, "matched_y": np.sin}.items():
+        true, found = eccentricity * part(np.radians(angle)), voxels.DEGREES * results.voxels[axis]
+        print(np.corrcoef(true, found)[0, 1], np.median(abs(true - found)))
+        assert np.corrcoef(true, found)[0, 1] > 0.7 and np.median(abs(true - found)) < 0.5
 
 
 def test_a_second_run_writes_the_same(root, nsd, tmp_path):

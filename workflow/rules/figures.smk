@@ -6,6 +6,7 @@ rule figures:
         settings=f"{ROI}/settings.json",
         mean_rdm=MEAN_RDM,
         evidence=of_all_models(EVIDENCE),
+        extractions=of_all_models(EXTRACTION),
     output:
         [figure_files(ROI, name) for name in FIGURES],
     log:
@@ -20,7 +21,7 @@ rule figures:
         mem_mb=sizing.growing(2500),
         runtime=sizing.growing(10),
     params:
-        origin=lambda wildcards: Origin(captions(study, wildcards.roi)),
+        origin=lambda wildcards: Origin([captions(study, wildcards.roi), study.dataset.degrees]),
         captions=lambda wildcards: as_rst(captions(study, wildcards.roi)),
         may_write=[f"{ROI}/{name}.{kind}" for name in OF_A_ROI for kind in ("png", "pdf")],
     script:

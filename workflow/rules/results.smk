@@ -35,6 +35,7 @@ rule voxels:
     input:
         unpack(brain),
         evidence=of_all_models(EVIDENCE),
+        extractions=of_all_models(EXTRACTION),
         summary=f"{ROI}/summary.tsv",
     output:
         directory(f"{ROI}/voxels"),

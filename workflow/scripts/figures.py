@@ -6,6 +6,7 @@ from striate.config.study import Study
 from striate.figures.drawing import Drawing
 from striate.figures.style import save
 from striate.inference.best_layer_details import rdms_of
+from striate.inference.matched_units import of_all_voxels
 from striate.inference.shown import as_shown
 
 with job(snakemake):
@@ -19,6 +20,8 @@ with job(snakemake):
         summary=as_shown(folder.table("summary"), study.reference, study.statistics),
         scores=folder.table("scores"),
         beyond=folder.table("beyond"),
+        voxels=of_all_voxels(folder.evidence, folder.extractions()),
+        degrees=study.dataset.degrees,
         mean_rdm=folder.mean_rdm(),
         model_rdms=rdms_of(folder.evidence),
     )

@@ -139,7 +139,7 @@ def compare(
     evidence = {model: scores.evidence for model, scores in scored.items()}
     return Results(
         **{name: as_stored(table) for name, table in vars(findings).items()},
-        voxels=voxel_scores(data.recordings, evidence, study.voxel_metrics),
+        voxels=voxel_scores(data.recordings, evidence, records, study.voxel_metrics),
         provenance=provenance(study, records, {study.rois[0]: subjects}, data.images, notices),
         study=study,
         mean_rdm=mean_rdm,

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from striate.inference.evidence import Evidence, ModelScores
 from striate.inference.stored_gains import ModelGains
 from striate.inference.summary import no_pairs
 from striate.io import tsv
+from striate.io.files import read_record
 from striate.report.findings import TABLES, Findings
 
 
@@ -40,6 +42,12 @@ class RoiFolder:
         if not self.study.dataset.has_voxels:
             return Recordings.load({}, self.path / "rdms.h5")
         return Recordings.load({x: self.path / f"responses/{x}.h5" for x in self.study.subjects})
+
+    def extractions(self) -> dict[str, dict[str, Any]]:
+        """How each model's activations were made, as it was noted beside its matching scores."""
+        if "matching" not in self.study.metric_batches:
+            return {model: {} for model in self.study.models}
+        return {x: read_record(self.path / f"scores/{x}/matching.json") for x in self.study.models}
 
     def mean_rdm(self) -> np.ndarray | None:
         if "rsa" not in self.study.metrics:

@@ -56,7 +56,9 @@ def load(folder: str | Path, roi: str | None = None) -> Results:
             raise InputError(f"The files in {folder} come from different runs. {FINISH}")
     return Results(
         **vars(findings),
-        voxels=voxel_scores(stored.recordings(), stored.evidence, study.voxel_metrics),
+        voxels=voxel_scores(
+            stored.recordings(), stored.evidence, provenance["models"], study.voxel_metrics
+        ),
         provenance=provenance,
         study=study,
         mean_rdm=stored.mean_rdm(),

@@ -43,7 +43,7 @@ class Results(Findings):
         A row for each model, layer, metric and subject.
     voxels
         A row for each model, subject and voxel: its score in the best layer, under `ridge` and
-        `match_voxels`.
+        `match_voxels`. The columns `matched_*` say which unit it matched, and where that lies.
     ceilings
         The noise ceiling of each metric and subject.
     data
@@ -140,6 +140,8 @@ class Results(Findings):
             summary=rows(self._shown()),
             scores=rows(self.scores),
             beyond=rows(self.beyond),
+            voxels=self.voxels,
+            degrees=self.study.dataset.degrees,
             mean_rdm=self.mean_rdm,
             model_rdms=self.model_rdms,
         ).figure(figure)

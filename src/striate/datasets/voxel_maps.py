@@ -1,6 +1,6 @@
-"""Each voxel's score in a model's best layer: as a table, and as NIfTI where it has a place."""
+"""Each voxel's results in a model's best layer: as a table, and as NIfTI where it has a place."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
 import nibabel
@@ -20,17 +20,25 @@ def voxel_names(region: Responses) -> dict[str, np.ndarray]:
 
 
 def write_maps(
-    folder: Path, subject: str, region: Responses, scores: Mapping[str, np.ndarray], **labels: str
+    folder: Path,
+    subject: str,
+    region: Responses,
+    table: pd.DataFrame,
+    mapped: Iterable[str],
+    **labels: str,
 ) -> None:
-    """`scores` is by metric. `labels` are what a reader must know of the model and the data."""
+    """`table` has a row for each voxel. Those of its `mapped` columns that have values become maps.
+
+    `labels` are what a reader must know of the model and the data.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     places = pd.DataFrame(voxel_names(region))
-    tsv.write(folder / f"{subject}.tsv", places.assign(**scores, **labels))
+    tsv.write(folder / f"{subject}.tsv", places.join(table).assign(**labels))
     if region.volume is None:
         return
-    for metric, values in scores.items():
+    for name, values in table.filter(list(mapped)).dropna(axis=1, how="all").items():
         volume = np.full(region.volume, np.nan, np.float32)
-        volume[tuple(region.voxels.T)] = values
+        volume[tuple(region.voxels.T)] = values.to_numpy(float, na_value=np.nan)
         image = nibabel.Nifti1Image(volume, region.affine)
-        image.header["descrip"] = ", ".join(filter(None, [metric, *labels.values()])).encode()
-        image.to_filename(folder / f"{subject}_{metric}.nii.gz")
+        image.header["descrip"] = ", ".join(filter(None, [str(name), *labels.values()])).encode()
+        image.to_filename(folder / f"{subject}_{name}.nii.gz")

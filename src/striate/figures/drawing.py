@@ -14,6 +14,7 @@ from striate.figures.beyond import beyond
 from striate.figures.depth import depth
 from striate.figures.frontier import frontier
 from striate.figures.grid import grid
+from striate.figures.positions import positions
 from striate.figures.rdms import rdms
 from striate.figures.series import series
 from striate.figures.style import calling_units
@@ -28,6 +29,8 @@ class Drawing:
     summary: pd.DataFrame  # from `as_shown`, as every figure takes it
     scores: pd.DataFrame
     beyond: pd.DataFrame = field(default_factory=pd.DataFrame)
+    voxels: pd.DataFrame = field(default_factory=pd.DataFrame)  # their scores and matched units
+    degrees: float | None = None  # that an image spans
     mean_rdm: np.ndarray | None = None  # the subjects'
     model_rdms: Mapping[str, np.ndarray] = field(default_factory=dict)
 
@@ -45,6 +48,10 @@ class Drawing:
             return grid(summary, self.scores, reference=reference, title=title)
         if name == "depth":
             return depth(summary, self.scores, reference=reference, title=title)
+        if name == "positions":
+            return positions(
+                summary, self.voxels, degrees=self.degrees, reference=reference, title=title
+            )
         if name == "rdms" and self.mean_rdm is not None:
             return rdms(summary, self.mean_rdm, self.model_rdms, reference=reference, title=title)
         of_summary = {"bars": bars, "series": series, "accuracy": accuracy, "agreement": agreement}

@@ -13,6 +13,7 @@ from striate.errors import InputError
 from striate.inference.uncertainty import Sample
 from striate.io import hdf5
 from striate.io.files import REMAKE
+from striate.metrics.layer_scores import MatchedUnits
 
 FIRST_COLUMNS = ["model", "layer", "metric", "subject", "score"]
 SAMPLES = ("crossfit", "between_groups")
@@ -29,6 +30,8 @@ class Evidence:
     # The name of the layer that each was scored in: sets × subjects.
     chosen: np.ndarray = field(default_factory=lambda: np.empty((0, 0), object))
     # Of the best layer on all images:
+    best_layer: str = ""  # its name, which files before 0.5 lack
+    matched: Mapping[str, MatchedUnits] = field(default_factory=dict)  # each subject's voxels'
     voxels: Mapping[str, np.ndarray] = field(default_factory=dict)  # each subject's voxels' scores
     rdm: np.ndarray | None = None
     is_missing: bool = False  # if no layer has a score
@@ -44,7 +47,10 @@ def save(path: Path, stimuli: Sequence[str], metrics: Mapping[str, Evidence]) ->
         for metric, evidence in metrics.items():
             group = file.create_group(f"metrics/{metric}")
             group.attrs.update(
-                {x: getattr(evidence, x) for x in ("clusters", "chance", "is_missing")}
+                {
+                    x: getattr(evidence, x)
+                    for x in ("clusters", "chance", "is_missing", "best_layer")
+                }
             )
             group["layers"] = np.array(evidence.layers, dtype=h5py.string_dtype())
             group.create_dataset("chosen", data=evidence.chosen, dtype=h5py.string_dtype())
@@ -54,6 +60,7 @@ def save(path: Path, stimuli: Sequence[str], metrics: Mapping[str, Evidence]) ->
                     arrays |= {f"samples/{name}/{key}": x for key, x in sample._asdict().items()}
             # By number, since a subject's name may not be one that HDF5 allows.
             arrays |= {f"voxels/{i}": each for i, each in enumerate(evidence.voxels.values())}
+            arrays |= {f"matched/{i}": np.array(x) for i, x in enumerate(evidence.matched.values())}
             group["subjects"] = np.array(list(evidence.voxels), dtype=h5py.string_dtype())
             group.update({name: each for name, each in arrays.items() if each is not None})
 
@@ -67,8 +74,13 @@ def load(path: Path, subjects: Sequence[str] = ()) -> dict[str, Evidence]:
                 clusters=float(group.attrs["clusters"]),
                 chance=float(group.attrs.get("chance", 0)),
                 is_missing=bool(group.attrs.get("is_missing", False)),
-                voxels=_voxel_scores(group, subjects),
                 chosen=group["chosen"].asstr()[:] if "chosen" in group else np.empty((0, 0)),
+                best_layer=group.attrs.get("best_layer", ""),
+                matched={
+                    subject: MatchedUnits(*each)
+                    for subject, each in _by_subject(group, "matched", subjects).items()
+                },
+                voxels=_by_subject(group, "voxels", subjects),
                 rdm=group["rdm"][:] if "rdm" in group else None,
                 **_samples(group),
             )
@@ -87,13 +99,13 @@ def _samples(group: h5py.Group) -> dict[str, Sample]:
     }
 
 
-def _voxel_scores(group: h5py.Group, subjects: Sequence[str]) -> dict[str, np.ndarray]:
-    if "voxels" not in group:
+def _by_subject(group: h5py.Group, key: str, subjects: Sequence[str]) -> dict[str, np.ndarray]:
+    if key not in group:
         return {}
     names = hdf5.strings(group["subjects"]) if "subjects" in group else subjects
-    if len(names) != len(group["voxels"]):
+    if len(names) != len(group[key]):
         raise InputError(
-            f"{group.file.filename} holds {len(group['voxels'])} subjects, but the data have "
+            f"{group.file.filename} holds {len(group[key])} subjects, but the data have "
             f"{len(names)}. {REMAKE}"
         )
-    return {name: group[f"voxels/{index}"][:] for index, name in enumerate(names)}
+    return {name: group[f"{key}/{index}"][:] for index, name in enumerate(names)}

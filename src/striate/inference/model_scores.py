@@ -46,7 +46,9 @@ def evidence_of(choice: LayerChoice) -> Evidence:
     if best.rdm is not None:
         some = shown(len(best.rdm))
         rdm = best.rdm[some, some].astype(np.float32)
-    evidence = Evidence([], 0, voxels=best.voxels, rdm=rdm)
+    evidence = Evidence(
+        [], 0, best_layer=str(choice.best.name), matched=best.matched, voxels=best.voxels, rdm=rdm
+    )
     if best.held_out is None or not choice.can_cross_fit:
         return evidence
     sizes, of_choice = best.held_out.sizes, choice.deviations(best.held_out.parts)

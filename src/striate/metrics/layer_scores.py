@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 
 from striate.metrics.terms import Terms
 
+NO_UNIT = -1
+
 
 class Share(NamedTuple):
     """What some sets of test images add to one subject's score. All sets add up to the layer's."""
@@ -33,12 +35,20 @@ class HeldOut(NamedTuple):
     parts: float  # a set has one in so many of the images
 
 
+class MatchedUnits(NamedTuple):
+    """For each of a subject's voxels, the unit that it chose in the most folds."""
+
+    unit: np.ndarray  # its column in the layer, or NO_UNIT if there was none to choose
+    folds: np.ndarray  # in how many folds it was chosen
+
+
 @dataclass(frozen=True)
 class LayerScores:
     scores: np.ndarray  # for each subject; NaN where there is no RDM to compare
     held_out: HeldOut | None = None  # if there are intervals
     details: dict[str, np.ndarray] = field(default_factory=dict)  # each for each subject
     voxels: dict[str, np.ndarray] = field(default_factory=dict)  # each subject's voxels' scores
+    matched: dict[str, MatchedUnits] = field(default_factory=dict)  # for each subject
     rdm: np.ndarray | None = None  # the layer's, for a figure: images × images
 
     @property

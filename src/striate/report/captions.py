@@ -14,6 +14,7 @@ OF_A_ROI = (
     "accuracy",
     "agreement",
     "rdms",
+    "positions",
 )
 OF_THE_STUDY = ("frontiers", "filters")
 NEEDED_FOR = {
@@ -24,6 +25,7 @@ NEEDED_FOR = {
     "accuracy": "two models with a `top1` in their zoo entries",
     "agreement": "two metrics and three models",
     "rdms": "the metric rsa",
+    "positions": "the metric match_voxels, and a model that Striate runs on the images",
     "frontiers": "several ROIs, which only the workflow draws together",
     "filters": "a hand-built model or a VOneNet",
 }
@@ -33,6 +35,7 @@ def figures(study: Study) -> list[str]:
     """Those that this run has something to show in."""
     entries = study.config["zoo"].values()
     single = [entry for entry in entries if "series" not in entry]
+    is_run = (study.recipe(model).origin.is_network for model in study.models)
     possible = {
         "beyond": any(map(study.controls_of, single_models(study))),
         "series": len(single) < len(entries),
@@ -40,6 +43,7 @@ def figures(study: Study) -> list[str]:
         "accuracy": sum("top1" in entry for entry in single) > 1,
         "agreement": len(study.metrics) > 1 and len(single) > 2,
         "rdms": "rsa" in study.metrics,
+        "positions": "match_voxels" in study.metrics and any(is_run),
         "frontiers": len(study.rois) > 1,
         "filters": bool(study.built_in_models("shows_filters")),
     }
@@ -79,6 +83,7 @@ def captions(study: Study, roi: str | None = None) -> dict[str, str]:
         "accuracy": f"Each model's {score} against its published ImageNet top-1 accuracy.{which}",
         "agreement": f"Kendall's τ between the metrics' rankings of the models by {score}.{which}",
         "rdms": "The subjects' mean RDM, and that of each model's best layer under RSA.",
+        "positions": "Where in the image the units lie that the voxels matched.",
         "frontiers": f"The frontiers of all ROIs side by side, by {score}.{which}{curve}",
     }
     about = f" Data: {study.title(roi or ', '.join(study.rois))}. {parameters(study)}"

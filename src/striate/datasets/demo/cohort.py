@@ -67,7 +67,7 @@ def write_subject(
     cortex, visual = labels[labels >= 0], labels > 0
 
     signal = np.zeros((IMAGES, len(cortex)))
-    signal[:SHARED, cortex > 0] = population_responses(
+    signal[:SHARED, cortex > 0], centres = population_responses(
         energy, AREA_OF_LABEL[labels[visual] - 1], random
     )
     # The subject's own images only enter the z-scores, so mixtures stand in for them.
@@ -77,10 +77,11 @@ def write_subject(
     loadings = random.normal(0.3, 1, (NOISE_SOURCES, len(cortex)))
     loadings *= np.sqrt(COMMON_NOISE) / np.linalg.norm(loadings, axis=0)
 
-    ncsnr_volume = np.full(shape, np.nan, dtype=np.float32)
-    ncsnr_volume[labels >= 0] = ncsnr
     write_nifti(root / layout.roi_key(subject), labels.astype(np.float32))
-    write_nifti(root / layout.ncsnr_key(subject, version), ncsnr_volume)
+    write_nifti(root / layout.ncsnr_key(subject, version), in_volume(ncsnr, labels >= 0))
+    polar = {"eccentricity": abs(centres), "angle": np.angle(centres, deg=True) % 360}
+    for name, values in polar.items():
+        write_nifti(root / layout.prf_key(subject, name), in_volume(values, visual))
 
     for session, shown in enumerate(order.reshape(-1, layout.TRIALS)[: SESSIONS[number]], start=1):
         noise = random.normal(size=(layout.TRIALS, NOISE_SOURCES)) @ loadings
@@ -97,6 +98,12 @@ def write_subject(
             write_hdf5(root / f"{key}.hdf5", betas)
         else:
             write_nifti(root / f"{key}.nii.gz", betas)
+
+
+def in_volume(values: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    volume = np.full(mask.shape, np.nan, dtype=np.float32)
+    volume[mask] = values
+    return volume
 
 
 def write_nifti(path: Path, volume: np.ndarray) -> None:

@@ -42,8 +42,11 @@ def gabor_energy(images: Sequence[Image.Image]) -> np.ndarray:
 
 def population_responses(
     energy: np.ndarray, areas: np.ndarray, random: np.random.Generator
-) -> np.ndarray:
-    """One subject's images × voxels, without noise and z-scored. `areas` counts from 0, V1."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """One subject's images × voxels, without noise and z-scored, and their fields' centres.
+
+    `areas` counts from 0, V1. A centre is rightward + i · upward, in degrees.
+    """
     count = len(areas)
     field_scale, frequency_scale = random.lognormal(0, 0.2, 2)  # what sets this subject apart
 
@@ -65,4 +68,4 @@ def population_responses(
     pooled = pooled.reshape(*energy.shape[:3], count)
     drive = np.einsum("ifov,fv,ov->iv", pooled, frequency_tuning, orientation_tuning)
     responses = drive ** EXPONENT[areas]
-    return (responses - responses.mean(axis=0)) / responses.std(axis=0)
+    return (responses - responses.mean(axis=0)) / responses.std(axis=0), centre.conj()

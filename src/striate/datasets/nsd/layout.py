@@ -49,6 +49,11 @@ def roi_key(subject: str) -> str:
     return f"nsddata/ppdata/{subject}/func1pt8mm/roi/prf-visualrois.nii.gz"
 
 
+def prf_key(subject: str, quantity: str) -> str:
+    """The receptive fields' `eccentricity` or `angle`, in degrees. Only the demo writes them."""
+    return f"nsddata/ppdata/{subject}/func1pt8mm/prf_{quantity}.nii.gz"
+
+
 def ncsnr_key(subject: str, version: str) -> str:
     return f"nsddata_betas/ppdata/{subject}/func1pt8mm/{version}/ncsnr.nii.gz"
 

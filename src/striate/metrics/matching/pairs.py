@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from striate.metrics.layer_scores import NO_UNIT, MatchedUnits
 from striate.metrics.matching.candidates import Candidates
 from striate.metrics.matching.partners import (
     NO_CANDIDATE,
@@ -47,7 +48,7 @@ class Pairs:
     """Of one subject's voxels with the units met so far.
 
     A test is a round k and a fold that it did not train on. Each unit's pair is scored at once,
-    in its block. Each voxel keeps the test responses of its best unit so far.
+    in its block. Each voxel keeps the number and the test responses of its best unit so far.
     """
 
     def __init__(self, voxels: Candidates, both_ways: bool = True) -> None:
@@ -55,6 +56,7 @@ class Pairs:
         self.tests: list[list[int]] = np.argwhere(~voxels.training).tolist()
         self.unit_tests = self.tests if both_ways else []
         self.best_r = torch.full_like(voxels.scale, NO_CANDIDATE)
+        self.unit_of_voxel = torch.full_like(voxels.scale, NO_UNIT, dtype=torch.int64)
         self.choosers = torch.zeros_like(voxels.scale, dtype=torch.float64)
         self.best_units = [torch.zeros_like(voxels.tests[fold]) for _, fold in self.tests]
         self.sums = [self.choosers.new_zeros(1 + voxels.sizes[fold]) for _, fold in self.unit_tests]
@@ -76,10 +78,12 @@ class Pairs:
         ]
         return BlockPairs(units, partners, choosers, sums)
 
-    def add(self, block: BlockPairs) -> None:
+    def add(self, block: BlockPairs, first: int = 0) -> None:
+        """`first` is the number of the block's first unit in the layer."""
         _, unit_of_voxel, best_r = block.partners
         better = best_r > self.best_r + TIE
         self.best_r = torch.where(better, best_r, self.best_r)
+        self.unit_of_voxel = torch.where(better, first + unit_of_voxel.long(), self.unit_of_voxel)
         for (k, fold), best_units in zip(self.tests, self.best_units, strict=True):
             rows = better[k].nonzero()[:, 0]
             best_units[rows] = block.units.tests[fold][unit_of_voxel[k, rows]]
@@ -108,6 +112,18 @@ class Pairs:
         tests = zip(self.tests, self.best_units, strict=True)
         r = [paired_correlations(self.voxels.tests[fold] * units) for (_, fold), units in tests]
         return torch.stack(r).cpu().numpy()
+
+    def matched_units(self, voxels: int) -> MatchedUnits:
+        """Of the first so many voxels, which leaves out the padding."""
+        chosen, r = (x[:, :voxels].cpu().numpy() for x in (self.unit_of_voxel, self.best_r))
+        return most_often(chosen, r)
+
+
+def most_often(chosen: np.ndarray, r: np.ndarray) -> MatchedUnits:
+    """Of units chosen equally often, that with the highest training r. Both are rounds × voxels."""
+    votes = (chosen[:, None] == chosen).sum(axis=1) * (chosen != NO_UNIT)
+    winner = np.where(votes == votes.max(axis=0), r, -np.inf).argmax(axis=0)
+    return MatchedUnits(chosen[winner, np.arange(len(winner))], votes.max(axis=0))
 
 
 def unpacked(means: list[Tensor]) -> list[MeanCorrelation]:

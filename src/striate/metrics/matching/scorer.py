@@ -71,19 +71,19 @@ class Scorer:
             sampled = [Pairs(x.in_rounds(self.inner), both_ways=False) for x in self.sampled]
         chosen = self.subsamples(layer.shape[1]) if self.needs_subsamples else []
 
-        def search(block: Tensor, first: int) -> tuple[list[BlockPairs], list[Tensor]]:
+        def search(block: Tensor, first: int) -> tuple[int, list[BlockPairs], list[Tensor]]:
             found, end = [], first + block.shape[1]
             if self.needs_all_units:
                 units = self.candidates(block)
                 found += [pairs.find(units.in_rounds(self.outer)) for pairs in subjects]
                 found += [pairs.find(units.in_rounds(self.inner)) for pairs in sampled]
             here = [each[(first <= each) & (each < end)] - first for each in chosen]
-            return found, [block[:, torch.as_tensor(each, device=block.device)] for each in here]
+            return first, found, [block[:, torch.as_tensor(x, device=block.device)] for x in here]
 
         parts = []
-        for found, columns in map_blocks(search, layer, self.brain.device):
+        for first, found, columns in map_blocks(search, layer, self.brain.device):
             for pairs, more in zip(subjects + sampled, found, strict=True):
-                pairs.add(more)
+                pairs.add(more, first)
             parts.append(columns)
         whole = [torch.cat(columns, dim=1) for columns in zip(*parts, strict=True)]
         subsamples = list(parallel_map(self.candidates, whole))
@@ -127,9 +127,12 @@ class Scorer:
             ]  # less the padding
             r = np.transpose([own.mean(axis=1) for own in voxels])
             judged = validation.validation_scores(r, sample.untouched, len(self.folds))
-        subjects = zip(self.brain.responses.items(), pairs.subjects, strict=True)
-        each = {name: own.each_voxel().mean(axis=0)[: y.shape[1]] for (name, y), own in subjects}
-        return self.layer_scores([own.of_voxels() for own in pairs.subjects], judged, voxels=each)
+        each, matched = {}, {}
+        for (name, y), own in zip(self.brain.responses.items(), pairs.subjects, strict=True):
+            each[name] = own.each_voxel().mean(axis=0)[: y.shape[1]]
+            matched[name] = own.matched_units(y.shape[1])
+        tests = [own.of_voxels() for own in pairs.subjects]
+        return self.layer_scores(tests, judged, voxels=each, matched=matched)
 
     def over_subsamples(self, pairs: LayerPairs, subsamples: list[list[Tests]]) -> LayerScores:
         subjects = [averaged(own) for own in zip(*subsamples, strict=True)]
