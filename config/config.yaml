@@ -15,7 +15,7 @@ standardize: train # ridge scales the test images as the training images; or per
 crop: none # every model sees the whole image; or checkpoint, for its own centre crop
 statistics: crossfit # the score and test on show; or paper, for the best layer and the t-test
 equivalence: 0.1 # a tie is a difference shown to be under this share of the reference's score
-equal_units: 1000 # of each layer, for match_voxels_equal
+equal_units: 1000 # of each layer, for match_voxels_equal and match_soft
 frontier: { top: 3, window: 5 } # the curve: the mean of the best `top` of `window` years
 
 device: auto # or cpu, or cuda, which also asks Slurm for a GPU

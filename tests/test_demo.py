@@ -84,6 +84,7 @@ def test_matched_units_lie_at_the_voxels_receptive_fields(root, nsd, cohort):
         metrics=["match_voxels"],
         near_duplicates="ignore",
         reference=None,
+        beyond=[],
     )
     eccentricity, angle = (
         nibabel.load(root / layout.prf_key(subject, name)).get_fdata()[tuple(own.voxels.T)]

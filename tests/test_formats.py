@@ -59,6 +59,7 @@ def test_the_results_of_the_first_release_load(tmp_path):
     stored = tsv.read(folder / "V1/voxels/net/b.tsv")[["voxel", "ridge", "match_voxels"]]
     own = results.voxels.query("model == 'net' and subject == 'b'")
     np.testing.assert_allclose(own[stored.columns], stored, atol=1e-7)
+    assert own.filter(like="matched_").shape[1] == 6 and own["matched_unit"].isna().all()
     assert results.plot("rdms").axes[0].images
     # Its ridge and its ceilings were not today's.
     assert "Striate 0.2.0 made these" in results.report(tmp_path / "report.html").read_text()

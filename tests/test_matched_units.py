@@ -4,7 +4,6 @@ from collections import Counter
 
 import literal_protocol as literal
 import numpy as np
-import pandas as pd
 import pytest
 from scipy.ndimage import gaussian_filter
 from test_metrics import study
@@ -14,7 +13,7 @@ import striate
 from striate.metrics import blocks
 from striate.metrics.folds import split
 
-QUICK = {"metrics": ["match_voxels"], "reference": None, "near_duplicates": "ignore"}
+QUICK = {"metrics": ["match_voxels"], "reference": None, "near_duplicates": "ignore", "beyond": []}
 
 
 def test_a_voxels_unit_is_the_one_that_most_folds_chose(monkeypatch):
@@ -30,7 +29,7 @@ def test_a_voxels_unit_is_the_one_that_most_folds_chose(monkeypatch):
             votes = Counter(units)
             folds, _, unit = max((votes[u], own, u) for u, own in zip(units, best, strict=True))
             expected.append(["true", unit, folds])
-        rows = results.voxels.query("model == 'mine' and subject == @subject")
+        rows = results.voxels.query(f"model == 'mine' and subject == '{subject}'")
         assert rows[["matched_layer", "matched_unit", "matched_folds"]].values.tolist() == expected
     assert results.voxels["matched_folds"].nunique() > 3
     assert results.voxels[["matched_channel", "matched_x", "matched_y"]].isna().all(axis=None)

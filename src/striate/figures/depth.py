@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from striate.figures import style
-from striate.inference.best_layer import compared, label, scored
+from striate.inference.best_layer import label, scored, with_last_steps
 from striate.inference.grid_columns import at_best_setting
 from striate.metrics import NO_RDM
 
@@ -24,9 +24,7 @@ def depth(
     summary: pd.DataFrame, scores: pd.DataFrame, *, reference: str | None, title: str
 ) -> Figure:
     """A panel per model and a line per metric. Of a training series, only its last step."""
-    last = summary.sort_values("step").drop_duplicates("series", keep="last").dropna(subset="step")
-    shown = pd.concat([compared(summary, reference), last]).drop_duplicates("model")
-    names = {row.model: label(row) for row in shown.itertuples()}
+    names = {row.model: label(row) for row in with_last_steps(summary, reference).itertuples()}
     looks: dict[str, dict[str, Any]] = {
         metric: {
             "label": style.metric_title(metric),

@@ -8,8 +8,9 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
+from striate.errors import first_few
 from striate.figures import style
-from striate.inference.best_layer import compared, label
+from striate.inference.best_layer import label, with_last_steps
 from striate.inference.matched_units import METRIC
 from striate.io.wording import reworded
 
@@ -26,10 +27,11 @@ def positions(
     title: str,
 ) -> Figure:
     """A panel per model. `voxels` has a row per model and voxel, with its score and position."""
-    rows = compared(summary[summary["metric"] == METRIC], reference)
+    rows = with_last_steps(summary[summary["metric"] == METRIC], reference)
     names = {row.model: f"{label(row)}\n{row.best_layer}" for row in rows.itertuples()}
     dots = {model: dots_of(voxels[voxels["model"] == model]) for model in names}
-    lacking = [model for model in names if dots[model].empty]
+    unplaced = voxels[voxels["matched_x"].isna()]["model"].value_counts()
+    lacking = [f"{unplaced[model]:,} for {model}" for model in names if model in unplaced]
     side = max(2.1, style.text_width(names.values(), 7) + 0.6)
     figure, panels = style.page(
         list(names),
@@ -40,7 +42,7 @@ def positions(
         "in the model's best layer under matching per voxel. A dot's area grows with its number "
         "of voxels, and its colour is their mean test r: the place of a pale dot says little. The "
         "frame is the image, padded to a square."
-        + (" Some layers have no known place in the image." if lacking else ""),
+        + (f" Voxels whose unit has no known place: {first_few(lacking)}." if lacking else ""),
         max_columns=3 if len(names) <= 9 else 5,
     )
     every = pd.concat(dots.values())
@@ -49,13 +51,13 @@ def positions(
     reach = 0.04 + np.abs(every[["x", "y"]].to_numpy()).max(initial=0.5)
     for model, axes in panels.items():
         axes.set_title(names[model], size=7, weight="normal")
-        if model in lacking:
+        axes.set_aspect("equal")
+        if dots[model].empty:
             style.say_missing(axes)
         else:
             _draw(axes, dots[model], colours, reach, degrees)
-    figure.colorbar(
-        colours, ax=list(panels.values()), label="Test r", shrink=0.6, aspect=30, extend="both"
-    )
+    bar = figure.colorbar(colours, ax=list(panels.values()), shrink=0.6, aspect=30, extend="both")
+    bar.ax.set_title("Test r", size=7, weight="normal")
     style.fix_layout(figure)
     return figure
 
@@ -79,10 +81,10 @@ def _draw(
         areas,
         colours.to_rgba(dots["r"].to_numpy()),
         edgecolors="#888888",
-        linewidths=0.1,
+        linewidths=0.15,
     )
     limits, ticks = (-side * reach, side * reach), [-side / 2, 0, side / 2]
-    axes.set(xlim=limits, ylim=limits, xticks=ticks, yticks=ticks, aspect="equal")
+    axes.set(xlim=limits, ylim=limits, xticks=ticks, yticks=ticks)
     unit = "degrees" if degrees else "image sides"
     largest = reworded(f"Voxels in the largest dot: {most:,}", style.UNIT_NAME.get())
     axes.set_xlabel(f"Rightward, in {unit}\n{largest}")

@@ -42,6 +42,12 @@ def compared(summary: pd.DataFrame, reference: str | None) -> pd.DataFrame:
     return summary[~in_series(summary) | (summary["model"] == reference)]
 
 
+def with_last_steps(summary: pd.DataFrame, reference: str | None) -> pd.DataFrame:
+    """One row for each of the models `compared`, and for the last step of each training series."""
+    last = summary.sort_values("step").drop_duplicates("series", keep="last").dropna(subset="step")
+    return pd.concat([compared(summary, reference), last]).drop_duplicates("model")
+
+
 def scored(summary: pd.DataFrame) -> pd.DataFrame:
     """Without the rows whose score is missing."""
     return summary[summary["score"].notna()]

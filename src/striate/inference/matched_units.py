@@ -12,7 +12,7 @@ from striate.models.layers.layout import Layout, layouts_of
 
 METRIC = "match_voxels"
 COLUMNS = {
-    "matched_layer": "str",
+    "matched_layer": "string",
     "matched_unit": "Int64",
     "matched_folds": "Int64",
     "matched_channel": "Int64",

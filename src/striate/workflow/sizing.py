@@ -43,11 +43,16 @@ def scoring_memory(input: Any) -> float:
     """Layers are streamed. What stays are the subjects, and matrices of images × images."""
     subjects = [*input.get("responses", []), *input.get("rdms", [])]
     squares = 30 + 15 * MOST_THREADS + 6 * len(subjects)
-    return 6 * megabytes(subjects) + squares * 8 * images(input) ** 2 / 1e6
+    plans = 3000 if input.get("for_soft_matching") else 0
+    return plans + 6 * megabytes(subjects) + squares * 8 * images(input) ** 2 / 1e6
 
 
 def scoring_time(input: Any) -> float:
-    return megabytes([input.layers]) / 1000 * (2 + megabytes(input.get("responses", [])) / 30)
+    responses = megabytes(input.get("responses", []))
+    # Soft matching takes as long for a narrow layer as for a wide one.
+    described = [path for path in map(Path, input.get("for_soft_matching", [])) if path.is_file()]
+    layers = sum(len(read_record(path)["units"]) for path in described)
+    return megabytes([input.layers]) / 1000 * (2 + responses / 30) + layers * (1 + responses / 10)
 
 
 def gains_time(input: Any) -> float:
