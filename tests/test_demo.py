@@ -75,10 +75,10 @@ def test_subjects_agree_in_part(cohort):
 
 
 def test_matched_units_lie_at_the_voxels_receptive_fields(root, nsd, cohort):
-    subject, own = nsd.subject_names[0], cohort[0]
+    subjects = dict(zip(nsd.subject_names, cohort, strict=True))
     results = striate.compare(
         ["gabor_pyramid"],
-        {subject: own.responses},
+        {name: own.responses for name, own in subjects.items()},
         list(nsd.stimuli(["V1"]).values()),
         zoo={"gabor_pyramid": {"layers": ["sqrt_energy"]}},
         metrics=["match_voxels"],
@@ -86,13 +86,14 @@ def test_matched_units_lie_at_the_voxels_receptive_fields(root, nsd, cohort):
         reference=None,
         beyond=[],
     )
-    eccentricity, angle = (
-        nibabel.load(root / layout.prf_key(subject, name)).get_fdata()[tuple(own.voxels.T)]
-        for name in ("eccentricity", "angle")
-    )
+
+    def known(quantity):
+        maps = {x: nibabel.load(root / layout.prf_key(x, quantity)).get_fdata() for x in subjects}
+        return np.concatenate([maps[name][tuple(own.voxels.T)] for name, own in subjects.items()])
+
     for axis, part in {"matched_x": np.cos, "matched_y": np.sin}.items():
-        true, found = eccentricity * part(np.radians(angle)), voxels.DEGREES * results.voxels[axis]
-        print(np.corrcoef(true, found)[0, 1], np.median(abs(true - found)))
+        true = known("eccentricity") * part(np.radians(known("angle")))
+        found = voxels.DEGREES * results.voxels[axis]
         assert np.corrcoef(true, found)[0, 1] > 0.7 and np.median(abs(true - found)) < 0.5
 
 

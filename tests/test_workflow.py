@@ -14,6 +14,7 @@ from projects import NET, STIMULI
 import striate
 from striate.datasets.demo import cohort
 from striate.figures.style import encoded
+from striate.io import tsv
 from striate.io.files import sha256
 
 ALL_METRICS = ["rsa", "match_units", "match_voxels", "ridge"]
@@ -63,7 +64,12 @@ def test_a_run_writes_what_the_docs_promise(project):
 
     with pytest.warns(UserWarning, match="random weights"):
         loaded = assert_python_gives_the_same(project.config)
-    assert encoded(loaded.plot("bars")) == project.result("bars.png").read_bytes()
+    for name in ("bars", "positions"):
+        assert encoded(loaded.plot(name)) == project.result(f"{name}.png").read_bytes()
+    stored = tsv.read(project.result("voxels/net/b.tsv")).filter(like="matched_")
+    own = loaded.voxels.query("model == 'net' and subject == 'b'").filter(like="matched_")
+    pd.testing.assert_frame_equal(stored, tsv.as_stored(own))
+    assert stored.shape[1] == 6 and stored["matched_unit"].notna().all()
     assert project.table("pairs").columns[:9].tolist() == [
         *("metric", "model", "other", "difference", "ci_low", "ci_high"),
         *("family_low", "family_high", "verdict"),

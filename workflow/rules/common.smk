@@ -181,7 +181,9 @@ def needs_of_batch(wildcards):
     metrics = study.metric_batches[wildcards.batch]
     is_soft = any(metric.is_soft for metric in metrics.values())
     return {
-        "for_soft_matching": ancient([DESCRIPTION.format(model=wildcards.model)] if is_soft else []),
+        "for_soft_matching": ancient(
+            [DESCRIPTION.format(model=wildcards.model)] if is_soft else []
+        ),
         "folds": [FOLDS] if any(metric.has_folds for metric in metrics.values()) else [],
         "metrics": expand(USERS_METRIC, metric=[x for x in metrics if x in study.users_metrics]),
     }
