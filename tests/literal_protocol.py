@@ -69,7 +69,7 @@ WITHOUT_FOLDS = {
 }
 
 
-def match(choosers, chosen, folds):
+def match(choosers, chosen, folds, softly=False):
     scores = []
     for train, test in folds:
         a, b = choosers[:, varies(choosers[train])], chosen[:, varies(chosen[train])]
@@ -77,6 +77,9 @@ def match(choosers, chosen, folds):
             scores.append(0)
             continue
         r = correlations(a[train], b[train])
+        if softly:
+            scores.append((best_plan(r) * correlations(a[test], b[test])).sum())
+            continue
         partner = (r >= r.max(axis=1, keepdims=True) - 1e-5).argmax(axis=1)
         scores.append(paired_r(a[test], b[test][:, partner]).mean())
     return np.mean(scores)
@@ -89,18 +92,6 @@ def best_plan(r):
     columns = sparse.kron(np.ones((1, units)), sparse.eye(voxels))
     totals = [1 / units] * units + [1 / voxels] * voxels
     return linprog(-r.ravel(), A_eq=sparse.vstack([rows, columns]), b_eq=totals).x.reshape(r.shape)
-
-
-def match_softly(y, x, folds):
-    scores = []
-    for train, test in folds:
-        a, b = x[:, varies(x[train])], y[:, varies(y[train])]
-        if not a.size or not b.size:
-            scores.append(0)
-            continue
-        plan = best_plan(correlations(a[train], b[train]))
-        scores.append((plan * correlations(a[test], b[test])).sum())
-    return np.mean(scores)
 
 
 def alpha_by_groups(x, y, groups):
@@ -150,6 +141,6 @@ def score(x, y, metric, folds=5, seed=42, standardize="train", groups=None, equa
     if metric in ("match_voxels_equal", "match_soft"):
         random, size = np.random.default_rng(seed), min(equal_units, x.shape[1])
         subsamples = [np.sort(random.choice(x.shape[1], size, replace=False)) for _ in range(5)]
-        within = match_softly if metric == "match_soft" else match
-        return np.mean([within(y, x[:, units], splits) for units in subsamples])
+        softly = metric == "match_soft"
+        return np.mean([match(y, x[:, units], splits, softly) for units in subsamples])
     return match(x, y, splits) if metric == "match_units" else match(y, x, splits)
