@@ -11,6 +11,7 @@ from sklearn.model_selection import GroupKFold, LeaveOneGroupOut
 
 import striate
 from striate import InputError
+from striate.inference.beyond import OF_CONTROL, OF_MODEL
 from striate.metrics.ridge.banded import WEIGHTS, coefficients
 from striate.metrics.rsa.partial import partial_correlation
 from striate.metrics.rsa.rdm import matrices
@@ -146,6 +147,13 @@ def test_a_control_that_is_not_among_the_models_appears_only_in_beyond():
         pd.testing.assert_frame_equal(getattr(found, name), getattr(without, name))
     titles = [axes.get_title("left") for axes in found.plot("beyond").axes]
     assert titles == ["RSA\nControl: luminance_contrast", "RSA\nControl: a"]
+
+
+def test_what_one_control_adds_to_another_is_the_same_in_both_rows():
+    random, first, second, responses = world(7, images=20)
+    models = {"a": first, "b": second, "c": random.normal(size=first.shape)}
+    table = beyond(models, responses, ["rsa"], beyond=["a", "b"]).loc["rsa"]
+    assert table.loc["a", OF_MODEL].tolist() == table.loc["b", OF_CONTROL].tolist()
 
 
 def test_too_few_images_give_rows_without_a_gain():

@@ -33,6 +33,10 @@ def beyond_table(gains: Mapping[str, ModelGains], models: pd.DataFrame, seed: in
     if not parts:
         return no_gains()
     table = pd.concat(parts, ignore_index=True).join(described[["series", "note"]], on="model")
+    # With two controls, what one adds to the other stands in two rows, and must have one verdict.
+    rows = table.set_index(["metric", "model", "control"])
+    mirrored = rows[OF_MODEL].reindex(rows.index.swaplevel(1, 2)).set_axis(table.index)
+    table.update(mirrored.set_axis(OF_CONTROL, axis=1))
     return table.assign(note_of_control=table["control"].map(described["note"]))[COLUMNS]
 
 
