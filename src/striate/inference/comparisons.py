@@ -99,7 +99,7 @@ class Comparison:
             return Estimate()
         weights, known = self.weights(these, those), self.uncertainty
         scores = weights @ known.scores
-        variance, degrees_of_freedom = known.combined(scores, *known.over_images(weights))
+        variance, degrees_of_freedom = known.combined(scores, known.over_images(weights))
         return Estimate.of(scores.mean(), variance, degrees_of_freedom)._replace(family=family)
 
     def family(self, pairs: Sequence[tuple[str, str]]) -> Family | None:
@@ -128,13 +128,8 @@ class Comparison:
         rows, family = [], self.family(pairs)
         for model, other in pairs:
             lead = self.difference([model], [other], family)
-            # The unbiased variance is now and then far too small, and many pairs find those cases.
-            weights, known = self.weights([model], [other]), self.uncertainty
-            over_images = known.over_images(weights, cautious=True)
-            variance, _ = known.combined(weights @ known.scores, *over_images)
-            cautious = lead._replace(se=max(variance**0.5, lead.se))
-            bounds = *lead.interval(), *cautious.interval(family_wise=True)
-            rows.append((model, other, lead.value, *bounds, cautious.verdict(self.margin(other))))
+            bounds = *lead.interval(), *lead.interval(family_wise=True)
+            rows.append((model, other, lead.value, *bounds, lead.verdict(self.margin(other))))
         return pd.DataFrame(rows, columns=PAIR_COLUMNS)
 
     def own_table(self, rivals: list[str], ceiling: pd.DataFrame) -> pd.DataFrame:
@@ -165,7 +160,7 @@ class Comparison:
         known, leads = Uncertainty([x.pooled() for x in samples], evidence[0].clusters), []
         for weights, own in zip(np.eye(len(samples)), evidence, strict=True):
             lead = (weights @ known.scores).mean() - own.chance
-            leads.append(Estimate.of(lead, known.over_images(weights)[0], known.clusters - 1))
+            leads.append(Estimate.of(lead, known.over_images(weights).shared, known.clusters - 1))
         return self._corrected(leads, known, rivals)
 
     def over_zero(self, rivals: list[str]) -> dict[str, Estimate]:
@@ -184,10 +179,10 @@ class Comparison:
         noise = np.clip(1 - lower.mean() / upper.mean(), 0, 1)
         lower = lower + noise * (lower - lower.mean())
         for weights in np.eye(len(self.ranked)):
-            gap, (shared, own) = weights @ known.scores - lower, known.over_images(weights)
+            gap = weights @ known.scores - lower
             # Images that help a model tend to raise the ceiling too, so the sum is enough.
-            shared += ceiling["se_images"].max() ** 2
-            gaps.append(Estimate.of(gap.mean(), *known.combined(gap, shared, own)))
+            images = known.over_images(weights, added=ceiling["se_images"].max() ** 2)
+            gaps.append(Estimate.of(gap.mean(), *known.combined(gap, images)))
         return self._corrected(gaps, known, rivals)
 
     def _corrected(

@@ -19,7 +19,7 @@ from striate.inference.stored_gains import Gain
 from striate.inference.uncertainty import Sample, sample_of
 from striate.metrics import Metric
 from striate.metrics.brain import Brain
-from striate.metrics.fold_terms import over_folds
+from striate.metrics.fold_terms import TestFold, over_folds
 from striate.metrics.ridge import banded
 from striate.metrics.ridge.kernels import kernels_of
 from striate.metrics.ridge.scorer import Scorer
@@ -56,8 +56,12 @@ class Gains:
         if ours is None or theirs is None:
             return None
         chosen: Chosen = defaultdict(list)
-        for place, layer in np.ndenumerate(model.evidence.chosen):
-            chosen[layer, control.evidence.chosen[place]].append((place[0], place[1]))
+        for number, subject in np.ndindex(model.evidence.chosen.shape):
+            layers = (
+                model.evidence.chosen[number, subject],
+                control.evidence.chosen[number, subject],
+            )
+            chosen[layers].append((number, subject))
         with full_precision():
             if self.ridge and self.metrics[metric].method == "ridge":
                 both, weight = joint_fit(self.ridge, model, control, chosen)
@@ -95,7 +99,8 @@ def joint_fit(
     ridge: Scorer, model: Scored, control: Scored, chosen: Chosen
 ) -> tuple[Sample, float]:
     """The scores of a ridge on both, and the model's mean weight in it."""
-    brain, tested, weights = ridge.brain, {}, []
+    brain, weights = ridge.brain, []
+    tested: dict[tuple[int, int], TestFold] = {}  # by subject and fold
     for (ours, theirs), places in chosen.items():
         kernels = kernels_of(model.layers[ours], brain), kernels_of(control.layers[theirs], brain)
         folds = sorted({fold for fold, _ in places})

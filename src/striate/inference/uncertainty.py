@@ -13,8 +13,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from striate.metrics.terms import Terms, deviations, image_variance, shared_and_own
+
+CONFIDENCE = 0.8  # of the upper bound of the variance between subjects
 
 
 class Sample(NamedTuple):
@@ -37,6 +40,14 @@ def sample_of(subjects: Sequence[Terms], sizes: np.ndarray) -> Sample:
     return Sample(np.array([terms.score for terms in subjects]), images, pairs, np.zeros(0))
 
 
+class ImageVariance(NamedTuple):
+    """Of the subjects' mean, over new images."""
+
+    shared: float  # what the images do to all subjects alike
+    own: float  # each subject's own noise
+    jackknife: float  # the shared part, if the noise of a pair is counted twice
+
+
 class Uncertainty:
     """Of some models' scores. The images count as so many independent `clusters`.
 
@@ -52,33 +63,30 @@ class Uncertainty:
         choice = np.array([np.pad(x.choice, (0, longest - len(x.choice))) for x in samples])
         self.choice = choice @ choice.T
 
-    def over_images(self, weights: np.ndarray, cautious: bool = False) -> tuple[float, float]:
-        """The variance that the subjects share, and that of their own noise.
-
-        If `cautious`, the first is the jackknife's, which counts the noise of a pair twice.
-        """
+    def over_images(self, weights: np.ndarray, added: float = 0) -> ImageVariance:
+        """The choice of layers counts with what the subjects share, as does anything `added`."""
         jackknife, pairs = self.images @ weights @ weights, self.pairs @ weights @ weights
         own = image_variance(jackknife[1], pairs[1], self.bundles)
         shared = image_variance(jackknife[0], pairs[0], self.bundles, besides=own)
-        if cautious:
-            shared = max(shared, jackknife[0])
-        return shared + max(weights @ self.choice @ weights, 0), own
+        added += max(weights @ self.choice @ weights, 0)
+        return ImageVariance(shared + added, own, max(shared, jackknife[0]) + added)
 
-    def combined(self, scores: np.ndarray, shared: float, own: float) -> tuple[float, float]:
+    def combined(self, scores: np.ndarray, images: ImageVariance) -> tuple[float, float]:
         """The variance of the mean of each subject's `scores`, and its degrees of freedom.
 
-        These are the harmonic mean of the subjects' and the images', weighted by their shares of
-        the variance. Satterthwaite's rule gives more, and then too many errors with few subjects,
-        whose share is underestimated just when the whole is. So their share is also taken to be
-        no less than their own noise, which all images help to estimate.
+        These follow Satterthwaite's rule, with two cautions. Few subjects may agree by luck, which
+        would lower the variance and raise the degrees of freedom at once. So the rule is given an
+        upper bound of their part. And the images' part is a difference, of the jackknife's variance
+        and the pairs' noise, so it is as uncertain as the first of these.
         """
-        subjects = len(scores)
-        if subjects == 1:
-            return shared, self.clusters - 1
-        between = scores.var(ddof=1) / subjects
-        least = max(between, own)
-        share = least / (least + shared) if least else 0
-        return between + shared, 1 / (share / (subjects - 1) + (1 - share) / (self.clusters - 1))
+        between = at_most = 0.0
+        doubt = images.jackknife**2 / (self.clusters - 1)
+        if others := len(scores) - 1:
+            between = scores.var(ddof=1) / len(scores)
+            at_most = max(between * others / special.chdtri(others, CONFIDENCE), images.own)
+            doubt += at_most**2 / others
+        degrees_of_freedom = (at_most + images.shared) ** 2 / doubt if doubt else 1
+        return between + images.shared, max(degrees_of_freedom, 1)
 
     def covariance(self) -> np.ndarray:
         """A rougher one that gives no sum a negative variance, to tell how alike two sums are."""
