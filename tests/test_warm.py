@@ -1,5 +1,6 @@
 """A job that is forked from the warm process behaves as one in a Python of its own."""
 
+import ast
 import json
 import os
 import signal
@@ -59,10 +60,9 @@ def run(code, threads=1, **variables):
 
 
 def test_jobs_share_the_imports_of_all_scripts_and_nothing_else(tmp_path):
-    scripts = [path.read_text() for path in (ROOT / "workflow/scripts").glob("*.py")]
-    # Under this condition the rest of each script is left out, and its imports stay at the top.
-    imports = "\n".join(script.replace("\nwith job(", "\nif 0:\n  with job(") for script in scripts)
-    imports = imports.replace('os.environ["HF_HUB_OFFLINE"] = "1"', "")
+    scripts = [ast.parse(path.read_bytes()) for path in (ROOT / "workflow/scripts").glob("*.py")]
+    at_the_top = [x for each in scripts for x in each.body]
+    imports = ast.unparse([x for x in at_the_top if isinstance(x, ast.Import | ast.ImportFrom)])
     fit_to_fork = """
 import sys, psutil
 assert "huggingface_hub" not in sys.modules and not sys.modules["torch"].cuda._is_in_bad_fork()
