@@ -96,8 +96,7 @@ def folds(study: Study, data: pd.DataFrame) -> Iterator[str]:
 
 def intervals(study: Study, images: int, groups: Groups) -> Iterator[str]:
     if study.reference is None or len(study.models) < 2:
-        yield "none, since no model is compared. Name a `reference` and at least one other model."
-        return
+        yield "none of a difference from a reference. Name a `reference` and another model."
     by_cause, config = defaultdict(list), study.config
     for name, metric in study.metrics.items():
         cause = why_no_intervals(metric, images, groups.labels, config["folds"], config["seed"])
