@@ -54,10 +54,16 @@ def test_a_job_asks_for_more_with_its_input_and_on_a_retry(tmp_path):
 def test_a_gpu_and_its_partition_are_asked_for_when_the_config_says_so(project):
     project.config |= {"device": "cuda", "slurm": {"account": "lab", "gpu_partition": "gpus"}}
     project.config["metrics"] = ["rsa", "match_units"]
+    project.save_features("made", 0)
+    project.config["zoo"]["made"] = {"source": "features", "id": "made.npz"}
+    project.config["models"].append("made")
     project.run("--dry-run")
     for job in project.output.split("rule ")[1:]:
-        on_gpu = job.startswith(("extract:", "matrices:")) or "batch=matching" in job
+        reads_all_units = job.startswith("matrices:") or "batch=matching" in job
+        on_gpu = reads_all_units and "model=pixels" not in job
+        on_gpu |= job.startswith("extract:") and "model=net" in job
         resources = job.partition("resources:")[2].partition("\n")[0]
         assert ("gpu=1" in resources) == ("slurm_partition=gpus" in resources) == on_gpu
+        assert ("gpu_jobs=1" in resources) == on_gpu
         assert "slurm_account=lab" in resources or not (on_gpu or job.startswith("score:"))
-    assert project.output.count("gpu=1") == 6
+    assert project.output.count("gpu=1") == 5

@@ -135,18 +135,24 @@ def gpu_jobs(wildcards):
     return int(study.may_use_gpu and workflow.local_exec)
 
 
-def reads_activations(wildcards):
-    """Of a job of scoring. The others read stored matrices, and have no use for a GPU."""
-    return study.method_of(wildcards.batch) not in MATRIX_MAKERS
+def placed(device_of):
+    """The resources of a rule whose jobs each have a device. Those for the CPU ask for no GPU."""
 
+    def resource(name):
+        def of_job(wildcards):
+            if device_of(wildcards) == "cpu":
+                return (ON_CPU | {"gpu_jobs": 0}).get(name)
+            return (ON_DEVICE | {"gpu_jobs": gpu_jobs(wildcards)})[name]
 
-def placed_for_scoring(name):
-    return lambda wildcards: (ON_DEVICE if reads_activations(wildcards) else ON_CPU).get(name)
+        return of_job
+
+    return {name: resource(name) for name in [*ON_DEVICE, "gpu_jobs"]}
 
 
 def layers_to_score(wildcards):
-    path = ACTIVATIONS if reads_activations(wildcards) else MATRICES
-    return path.format(model=wildcards.model, method=study.method_of(wildcards.batch))
+    method = study.method_of(wildcards.batch)
+    path = MATRICES if method in MATRIX_MAKERS else ACTIVATIONS
+    return path.format(model=wildcards.model, method=method)
 
 
 def folds_of_method(wildcards):

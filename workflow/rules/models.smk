@@ -46,8 +46,7 @@ rule extract:
         ENVIRONMENT
     threads: sizing.MOST_THREADS
     resources:
-        **ON_DEVICE,
-        gpu_jobs=gpu_jobs,
+        **placed(lambda wildcards: study.extraction_device(wildcards.model)),
         mem_mb=sizing.growing(5000, sizing.extraction_memory),
         runtime=sizing.growing(15, sizing.extraction_time),
     params:

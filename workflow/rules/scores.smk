@@ -37,8 +37,7 @@ rule matrices:
         ENVIRONMENT
     threads: sizing.scoring_threads
     resources:
-        **ON_DEVICE,
-        gpu_jobs=gpu_jobs,
+        **placed(lambda wildcards: study.device_for(wildcards.model)),
         mem_mb=sizing.growing(2500, sizing.scoring_memory),
         runtime=sizing.growing(15, sizing.scoring_time),
     params:
@@ -68,8 +67,7 @@ rule score:
         ENVIRONMENT
     threads: sizing.scoring_threads
     resources:
-        **{name: placed_for_scoring(name) for name in ON_DEVICE},
-        gpu_jobs=lambda wildcards: gpu_jobs(wildcards) if reads_activations(wildcards) else 0,
+        **placed(lambda wildcards: study.scoring_device(wildcards.model, wildcards.batch)),
         mem_mb=sizing.growing(2500, sizing.scoring_memory),
         runtime=sizing.growing(15, sizing.scoring_time),
     params:

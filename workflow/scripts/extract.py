@@ -17,6 +17,7 @@ with job(snakemake):
     model = extractor_for(recipe).restore(recipe, Path(snakemake.input.weights))
     model.require_unchanged(read_record(snakemake.input.identity))
     record = read_record(snakemake.input.description) | {"versions": versions()}
-    model.extract(images, Path(snakemake.output.activations), record, **study.extraction_settings())
+    settings = study.extraction_settings(snakemake.wildcards.model)
+    model.extract(images, Path(snakemake.output.activations), record, **settings)
     for image in read_record(snakemake.input.stimuli)["images"].values():
         require_unchanged(image["path"], image["sha256"])

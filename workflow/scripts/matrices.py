@@ -13,5 +13,5 @@ with job(snakemake), store.read(snakemake.input.layers) as activations:
         Path(snakemake.output[0]),
         *(method, model, activations.stimuli, activations.layers, activations.record),
         groups=groups,
-        **Study(snakemake.config).matrix_settings(method),
+        **Study(snakemake.config).matrix_settings(model, method),
     )

@@ -14,10 +14,7 @@ from striate.metrics.brain import Brain
 from striate.metrics.scoring import Scoring
 
 study, model, batch = Study(snakemake.config), snakemake.wildcards.model, snakemake.wildcards.batch
-is_matrices = study.method_of(batch) in MATRIX_MAKERS
-read, device = (
-    (stored_matrices.read, "cpu") if is_matrices else (store.read, study.config["device"])
-)
+read = stored_matrices.read if study.method_of(batch) in MATRIX_MAKERS else store.read
 
 with job(snakemake), read(snakemake.input.layers) as stored:
     metrics = study.metric_batches[batch]
@@ -25,7 +22,7 @@ with job(snakemake), read(snakemake.input.layers) as stored:
     if recordings.stimuli != stored.stimuli:
         raise InputError(f"{snakemake.input.layers} has other stimuli than the data. {REMAKE}")
     groups = read_record(snakemake.input.groups)["labels"]
-    settings = study.scoring_settings(metrics)
+    device, settings = study.scoring_device(model, batch), study.scoring_settings(metrics)
     brain = Brain.of(recordings, device, groups=groups, intervals=True, **settings)
     scores = score_model(Scoring(brain, metrics), stored.layers, model, stored.stimuli)
     tsv.write(snakemake.output.scores, scores.table)

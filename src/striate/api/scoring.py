@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import torch
 
 from striate.api.data import PairedData
 from striate.api.gains import gains_of
+from striate.compute.devices import choose_device
 from striate.config.study import Study
 from striate.errors import about
 from striate.extraction import store
@@ -28,16 +31,29 @@ class StudyScoring:
     def __init__(self, study: Study, data: PairedData, folder: Path) -> None:
         self.study, self.data, self.folder = study, data, folder
         self.stimuli, groups = data.recordings.stimuli, data.groups.labels
-        device, settings = study.config["device"], study.scoring_settings()
-        self.brain = Brain.of(data.recordings, device, groups=groups, intervals=True, **settings)
-        self.batches = {name: Scoring(self.brain, x) for name, x in study.metric_batches.items()}
+        settings = study.scoring_settings()
+        self.brain = Brain.of(data.recordings, "cpu", groups=groups, intervals=True, **settings)
+        self.scorings: dict[tuple[str, torch.device], Scoring] = {}
+        # What is wrong with the device or the metrics shows before any model runs.
+        choose_device(study.config["device"])
+        for model in study.zoo:
+            for batch in study.batches_of(model):
+                self.scoring(model, batch)
+
+    def scoring(self, model: str, batch: str) -> Scoring:
+        """Models that are scored on the same device share one."""
+        device = choose_device(self.study.scoring_device(model, batch))
+        if (batch, device) not in self.scorings:
+            brain = replace(self.brain, device=device)
+            self.scorings[batch, device] = Scoring(brain, self.study.metric_batches[batch])
+        return self.scorings[batch, device]
 
     def network(self, model: str, network: Any, record: dict[str, Any]) -> ModelScores:
         """Adds to the `record` how the network was run."""
         images, file = self.data.images, self.folder / f"{model}.h5"
         paths = {x: Path(images[x]["path"]) if images else None for x in self.stimuli}
         with about(f"Model '{model}'"):
-            network.extract(paths, file, record, **self.study.extraction_settings())
+            network.extract(paths, file, record, **self.study.extraction_settings(model))
         with store.read(file) as activations:
             record.update(activations.record)
             scores = self.layers(model, activations.layers)
@@ -57,12 +73,12 @@ class StudyScoring:
             }
             for batch, method in methods.items():
                 own = stored[method].layers if method in stored else layers
-                scores.append(score_model(self.batches[batch], own, model, self.stimuli))
+                scores.append(score_model(self.scoring(model, batch), own, model, self.stimuli))
         evidence = {metric: each for own in scores for metric, each in own.evidence.items()}
         return ModelScores(pd.concat(own.table for own in scores), evidence)
 
     def stored(self, model: str, method: str, layers: Mapping[str, LayerArray]) -> Path:
-        path, settings = self.matrices(model, method), self.study.matrix_settings(method)
+        path, settings = self.matrices(model, method), self.study.matrix_settings(model, method)
         # Nothing is scored later, so those of other metrics would be wasted.
         kinds = {metric.matrix for metric in self.study.metrics.values() if metric.matrix}
         settings |= {"groups": self.brain.groups, "kinds": kinds}

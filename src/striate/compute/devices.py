@@ -1,27 +1,69 @@
 """Where arithmetic runs, and at what precision."""
 
+import gc
+import logging
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 from typing import Any, TypeVar
 
 import torch
 
+from striate.compute.gpu_trial import is_out_of_memory, try_gpu
 from striate.errors import InputError
+
+log = logging.getLogger(__name__)
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+CPU = torch.device("cpu")
 
 
-def choose_device(name: str | torch.device = "auto") -> torch.device:
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    device = torch.device(name)
-    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
-        raise InputError(f"device is '{name}', but torch finds no such GPU. Use 'auto' or 'cpu'.")
-    return device
+@cache
+def choose_device(name: str | torch.device) -> torch.device:
+    """A process tries its GPU once. That starts CUDA, so never call this while importing."""
+    # Unlike `is_available`, this counts a GPU whose driver is too old, so that it gets its notice.
+    if name == "auto" and not torch.cuda.device_count():
+        return CPU
+    device = torch.device("cuda" if name == "auto" else name)
+    if device.type != "cuda" or not (fault := fault_of(device)):
+        return device
+    if name != "auto":
+        raise InputError(f"device is '{name}'. {fault} To do without it, use 'auto' or 'cpu'.")
+    log.warning("Going on with the CPU. %s To try no GPU, set `device: cpu`.", fault)
+    return CPU
+
+
+def fault_of(gpu: torch.device) -> str:
+    if (gpu.index or 0) >= torch.cuda.device_count():
+        return "Torch finds no such GPU."
+    with full_precision():
+        return try_gpu(gpu)
+
+
+class WhileItFits:
+    """Runs work on a device. Once a GPU's memory runs out, that work and the rest go to the CPU.
+
+    Smaller blocks would not always do: the subjects and the matrices of images × images stay.
+    """
+
+    def __init__(self, device: torch.device) -> None:
+        self.device = device
+
+    def run(self, work: Callable[[torch.device], Result]) -> Result:
+        """`work` may be started twice, so it must change nothing before it ends."""
+        try:
+            return work(self.device)
+        except RuntimeError as error:
+            if self.device == CPU or not is_out_of_memory(error):
+                raise
+        log.warning("Out of GPU memory in scoring. Going on with the CPU, with the same results.")
+        self.device = CPU
+        gc.collect()  # a thread's error keeps its tensors on the GPU until then
+        return work(CPU)
 
 
 @contextmanager

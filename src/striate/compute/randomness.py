@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
-CPU = torch.device("cpu")
+from striate.compute.devices import CPU
 
 
 @contextmanager

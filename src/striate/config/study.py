@@ -7,7 +7,7 @@ from typing import Any
 from striate.datasets.kinds import dataset_of
 from striate.errors import InputError, first_few
 from striate.io.wording import reworded
-from striate.metrics import METHODS, Metric, chosen_metrics
+from striate.metrics import MATRIX_MAKERS, METHODS, Metric, chosen_metrics
 from striate.models.recipe import Recipe
 
 
@@ -112,18 +112,36 @@ class Study:
             for path in self.dataset.response_files(each, each_roi)
         ]
 
+    # Only work that gains from a GPU gets the config's `device`, and so waits its turn at one.
+
+    def device_for(self, model: str) -> str:
+        """For work on all of its units."""
+        built_in = self.recipe(model).origin.built_in
+        return "cpu" if built_in and built_in.is_small else str(self.config["device"])
+
+    def extraction_device(self, model: str) -> str:
+        """Features from elsewhere are only copied."""
+        return self.device_for(model) if self.recipe(model).origin.is_network else "cpu"
+
+    def scoring_device(self, model: str, batch: str) -> str:
+        """Stored matrices and subsamples are small. Soft matching's time goes on the CPU anyway."""
+        metrics = self.metric_batches[batch].values()
+        is_small = all(x.method in MATRIX_MAKERS or x.subsamples_units for x in metrics)
+        return "cpu" if is_small or any(x.is_soft for x in metrics) else self.device_for(model)
+
     # Each of the rest gives the settings of one stage, as its keyword arguments.
 
     def grouping_settings(self) -> dict[str, Any]:
         settings = {key: self.config[key] for key in ("near_duplicates", "folds", "seed")}
         return settings | {"needs_folds": bool(self.folds)}
 
-    def extraction_settings(self) -> dict[str, Any]:
-        settings = {key: self.config[key] for key in ("crop", "device", "batch_size")}
-        return settings | {"degrees": self.dataset.degrees}
+    def extraction_settings(self, model: str) -> dict[str, Any]:
+        settings = {key: self.config[key] for key in ("crop", "batch_size")}
+        return settings | {"degrees": self.dataset.degrees, "device": self.extraction_device(model)}
 
-    def matrix_settings(self, method: str) -> dict[str, Any]:
-        return {key: self.config[key] for key in (*METHODS[method], "device")}
+    def matrix_settings(self, model: str, method: str) -> dict[str, Any]:
+        settings = {key: self.config[key] for key in METHODS[method]}
+        return settings | {"device": self.device_for(model)}
 
     def scoring_settings(self, metrics: Mapping[str, Metric] | None = None) -> dict[str, Any]:
         """For these metrics, or else for all of the study's."""

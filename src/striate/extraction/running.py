@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from striate.compute.devices import choose_device, full_precision, parallel_map
+from striate.compute.gpu_trial import is_out_of_memory
 from striate.compute.randomness import seeded
 from striate.errors import InputError
 from striate.models.grid import Setting, about_setting
@@ -92,7 +93,9 @@ class Extraction:
                     with about_setting(setting):
                         layers = readout.respond(images.to(self.device))
                     yield rows, {setting.name(x): layers.pop(x).cpu() for x in [*layers]}
-            except torch.OutOfMemoryError:
+            except RuntimeError as error:
+                if not is_out_of_memory(error):
+                    raise
                 self.shrink(len(paths))
             else:
                 start = rows.stop

@@ -2,11 +2,15 @@
 
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from importlib import import_module
+from typing import Any
 
 import pandas as pd
+import torch
 
-from striate.compute.devices import full_precision
+from striate.compute.devices import WhileItFits, full_precision
 from striate.datasets.recordings import LEAST_IMAGES
 from striate.errors import InputError, first_few
 from striate.metrics import NO_RDM, Metric, MetricEntry, chosen_metrics
@@ -24,14 +28,28 @@ class Scoring:
         self.brain, self.metrics = brain, chosen_metrics(metrics)
         if brain.images < LEAST_IMAGES:
             raise InputError(f"Scoring needs {LEAST_IMAGES} images or more, not {brain.images}.")
+        self.scorers: list[Any] = []
+        self.prepared_on: torch.device | None = None
+        self.while_it_fits = WhileItFits(brain.device)
+        with full_precision():
+            self.while_it_fits.run(self.prepare)
+
+    def prepare(self, device: torch.device) -> None:
+        """A scorer for each method, which may keep the subjects on the device."""
         by_method: dict[str, dict[str, Metric]] = {}
         for name, metric in self.metrics.items():
             by_method.setdefault(metric.method, {})[name] = metric
-        with full_precision():
-            self.scorers = [
-                import_module(f"striate.metrics.{method}.scorer").Scorer(brain, own)
-                for method, own in by_method.items()
-            ]
+        brain = replace(self.brain, device=device)
+        self.scorers = [
+            import_module(f"striate.metrics.{method}.scorer").Scorer(brain, own)
+            for method, own in by_method.items()
+        ]
+        self.prepared_on = device
+
+    def score(self, layer: Layer, device: torch.device) -> dict[str, LayerScores]:
+        if device != self.prepared_on:
+            self.prepare(device)
+        return {name: result for scorer in self.scorers for name, result in scorer(layer).items()}
 
     def each_layer(
         self,
@@ -42,10 +60,8 @@ class Scoring:
         """Each layer's name, and its scores under each metric. Errors name the `model`."""
         with progress("Scoring", sum(x.shape[1] for x in layers.values()), "units") as bar:
             for name, layer in layers.items():
-                results: dict[str, LayerScores] = {}
                 with full_precision(), about_layer(model, name, stimuli):
-                    for score in self.scorers:
-                        results |= score(layer)
+                    results = self.while_it_fits.run(partial(self.score, layer))
                 yield name, {metric: results[metric] for metric in self.metrics}
                 bar.update(layer.shape[1])
 

@@ -7,6 +7,7 @@ method. Whatever is scored later reads them, and the activations may be gone by 
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +15,7 @@ from typing import Any, NamedTuple
 import h5py
 import numpy as np
 
-from striate.compute.devices import full_precision
+from striate.compute.devices import WhileItFits, choose_device, full_precision
 from striate.io import hdf5
 from striate.metrics import MATRIX_MAKERS
 from striate.metrics.blocks import LayerArray, about_layer
@@ -53,10 +54,13 @@ def write(
     stimuli: Sequence[str],
     layers: Mapping[str, LayerArray],
     record: Mapping[str, Any],
+    *,
+    device: str,
     **settings: Any,
 ) -> None:
     """`settings` are those of the method's `matrices_to_store`."""
     make = import_module(f"striate.metrics.{MATRIX_MAKERS[method]}").matrices_to_store
+    while_it_fits = WhileItFits(choose_device(device))
     upper, units = is_upper(len(stimuli)), sum(layer.shape[1] for layer in layers.values())
     with hdf5.create(path, "matrices", stimuli) as file, progress("Reading", units, "units") as bar:
         file["record"] = json.dumps(record, default=str)
@@ -68,8 +72,9 @@ def write(
                 stored["activations"] = layer[:, :]
             else:
                 with full_precision(), about_layer(f"Model '{model}'", name, stimuli):
-                    for key, square in make(layer, **settings):
-                        stored[key] = square[upper]
+                    squares = while_it_fits.run(partial(make, layer, **settings))
+                for key in [*squares]:
+                    stored[key] = squares.pop(key)[upper]
             bar.update(layer.shape[1])
 
 

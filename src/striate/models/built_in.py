@@ -10,6 +10,7 @@ class BuiltIn:
     network: str  # the class in that module
     is_hmax: bool = False  # the paper's claims are put to it
     shows_filters: bool = False  # it has `receptive_fields()`
+    is_small: bool = False  # a CPU runs and scores it sooner than a job for a GPU can start
     # For the report's methods: the layers that are smaller than the stage that they stand for.
     pooled: Mapping[str, str] = field(default_factory=dict)
     # The `args` with which it is still the published network, and the facts that each outdates.
@@ -20,8 +21,8 @@ S1, S2 = "was averaged to 28 × 28 places", "was averaged to 4 × 4 places"
 SERRE = {"s1": S1, "s2": f"{S2} and held the first 50 of each size's 400 prototypes"}
 
 BUILT_IN = {
-    "pixels": BuiltIn("pixels", "Pixels"),
-    "luminance_contrast": BuiltIn("luminance_contrast", "LuminanceContrast"),
+    "pixels": BuiltIn("pixels", "Pixels", is_small=True),
+    "luminance_contrast": BuiltIn("luminance_contrast", "LuminanceContrast", is_small=True),
     "neocognitron": BuiltIn("neocognitron", "Neocognitron", shows_filters=True),
     "steerable_pyramid": BuiltIn(
         "steerable_pyramid",

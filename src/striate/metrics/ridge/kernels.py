@@ -3,14 +3,13 @@
 A kernel is Z Zᵀ, where Z is the layer standardised for that fold, with the images sorted by fold.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from striate.compute.devices import choose_device
 from striate.compute.products import WELL_CONDITIONED, lower_gram, mirror
 from striate.metrics.blocks import LayerArray, map_blocks
 from striate.metrics.brain import Brain
@@ -32,19 +31,17 @@ def kernels_of(layer: Layer, brain: Brain) -> list[Tensor]:
 
 def matrices_to_store(
     layer: LayerArray,
+    device: torch.device,
     *,
     groups: Sequence[str] | None,
     folds: int,
     seed: int,
     standardize: str,
-    device: str,
     **others: object,
-) -> Iterator[tuple[str, np.ndarray]]:
+) -> dict[str, np.ndarray]:
     test_folds = split(layer.shape[0], folds, seed, groups)
-    for fold, kernel in enumerate(
-        fold_kernels(layer, test_folds, standardize, choose_device(device))
-    ):
-        yield f"kernel_{fold}", kernel.numpy()
+    kernels = fold_kernels(layer, test_folds, standardize, device)
+    return {f"kernel_{fold}": kernel.numpy() for fold, kernel in enumerate(kernels)}
 
 
 def fold_kernels(layer: LayerArray, folds: Folds, rule: str, device: torch.device) -> list[Tensor]:

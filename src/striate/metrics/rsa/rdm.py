@@ -5,13 +5,12 @@ centered_rdm   the same, once each unit is centred over the images
 gram           the inner products of those centred patterns
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 import numpy as np
 import torch
 
 from striate.compute.constancy import TOLERANCE
-from striate.compute.devices import choose_device
 from striate.metrics import MATRICES
 from striate.metrics.blocks import LayerArray
 from striate.metrics.rsa.matrices import Matrix
@@ -36,11 +35,10 @@ def matrices(layer: Layer, kinds: Collection[str], device: torch.device) -> dict
 
 
 def matrices_to_store(
-    layer: LayerArray, *, device: str, kinds: Collection[str] = MATRICES, **others: object
-) -> Iterator[tuple[str, np.ndarray]]:
+    layer: LayerArray, device: torch.device, *, kinds: Collection[str] = MATRICES, **others: object
+) -> dict[str, np.ndarray]:
     """By default all three, so that a metric that is added later finds its own."""
-    for kind, matrix in matrices(layer, kinds, choose_device(device)).items():
-        yield kind, matrix.square
+    return {kind: matrix.square for kind, matrix in matrices(layer, kinds, device).items()}
 
 
 def as_matrix(square: np.ndarray, kind: str) -> Matrix:
