@@ -32,7 +32,13 @@ MOST_STEPS = 1000
 
 
 def entries(own: Mapping[str, Entry]) -> dict[str, Entry]:
-    return patched(built_in("config/zoo.yaml"), own, whole=("source", "like"))
+    """An own entry that is `like` the built-in one of its own name changes that."""
+    standard = built_in("config/zoo.yaml")
+    own = {
+        name: without(entry, ["like"]) if entry.get("like") == name and name in standard else entry
+        for name, entry in own.items()
+    }
+    return patched(standard, own, whole=("source", "like"))
 
 
 def patched(
