@@ -230,6 +230,4 @@ def test_a_marker_for_missing_data_may_come_as_text(given, missing):
 
 def test_an_entry_that_is_like_the_built_in_one_of_its_name_changes_that():
     changed = {"layers": ["c1"]}
-    assert model_entry("hmax", entries({"hmax": {"like": "hmax"} | changed})) == model_entry(
-        "hmax", entries({"hmax": changed})
-    )
+    assert zoo.entries({"hmax": {"like": "hmax"} | changed}) == zoo.entries({"hmax": changed})

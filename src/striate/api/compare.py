@@ -22,6 +22,7 @@ from striate.errors import InputError, about, collecting_notices
 from striate.extraction import warn_of_caveat
 from striate.extraction.disk import activation_bytes, require_room
 from striate.inference.best_layer_details import rdms_of, voxel_scores
+from striate.inference.evidence import ModelScores
 from striate.inference.overview import overview
 from striate.io.tsv import as_stored
 from striate.metrics.ceilings import noise_ceilings
@@ -125,13 +126,13 @@ def compare(
             size = activation_bytes(records[model]["units"], len(data.recordings.stimuli))
             require_room({folder / f"{model}.h5": size})
         scoring = StudyScoring(study, data, folder)
-        scored = {
-            model: scoring.network(model, networks.pop(model), records[model])
-            if model in networks
-            else scoring.layers(model, layers_of(model, data))
-            for model in study.zoo
-        }
-        gains, scored = scoring.gains(scored), {model: scored[model] for model in study.models}
+
+        def score(model: str) -> ModelScores:
+            if model in networks:
+                return scoring.network(model, networks.pop(model), records[model])
+            return scoring.layers(model, layers_of(model, data))
+
+        scored, gains = scoring.all_models(score)
 
     ceilings, mean_rdm = noise_ceilings(data.recordings, study.metrics, data.groups.labels)
     subjects = overview(data.recordings, data.groups, study.folds, study.config["seed"])

@@ -1,6 +1,6 @@
 """Scoring the models of `compare` one after another, by the same steps as the workflow."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -39,6 +39,24 @@ class StudyScoring:
         for model in study.zoo:
             for batch in study.batches_of(model):
                 self.scoring(model, batch)
+
+    def all_models(
+        self, score: Callable[[str], ModelScores]
+    ) -> tuple[dict[str, ModelScores], dict[str, ModelGains]]:
+        """The controls go first, so that only their matrices need stay on the disk."""
+        study, gains = self.study, {}
+        scored = {control: score(control) for control in study.controls}
+        prepared = Gains(self.brain, study.gain_metrics if study.controls else {})
+        for model in study.models:
+            if model not in study.controls:
+                scored[model] = score(model)
+            if study.controls_of(model):
+                evidence = {name: own.evidence for name, own in scored.items()}
+                gains[model] = gains_of(model, study, prepared, evidence, self.matrices)
+            if model not in study.controls:
+                for method in MATRIX_MAKERS:
+                    self.matrices(model, method).unlink(missing_ok=True)
+        return {model: scored[model] for model in study.models}, gains
 
     def scoring(self, model: str, batch: str) -> Scoring:
         """Models that are scored on the same device share one."""
@@ -88,13 +106,3 @@ class StudyScoring:
 
     def matrices(self, model: str, method: str) -> Path:
         return self.folder / "matrices" / model / f"{method}.h5"
-
-    def gains(self, scored: Mapping[str, ModelScores]) -> dict[str, ModelGains]:
-        study, evidence = self.study, {model: own.evidence for model, own in scored.items()}
-        if not study.controls:
-            return {}
-        gains, models = (
-            Gains(self.brain, study.gain_metrics),
-            filter(study.controls_of, study.models),
-        )
-        return {model: gains_of(model, study, gains, evidence, self.matrices) for model in models}

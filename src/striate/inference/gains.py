@@ -56,12 +56,11 @@ class Gains:
         if ours is None or theirs is None:
             return None
         chosen: Chosen = defaultdict(list)
-        for number, subject in np.ndindex(model.evidence.chosen.shape):
-            layers = (
-                model.evidence.chosen[number, subject],
-                control.evidence.chosen[number, subject],
-            )
-            chosen[layers].append((number, subject))
+        for number, row in enumerate(model.evidence.chosen):
+            for subject, layers in enumerate(
+                zip(row, control.evidence.chosen[number], strict=True)
+            ):
+                chosen[layers].append((number, subject))
         with full_precision():
             if self.ridge and self.metrics[metric].method == "ridge":
                 both, weight = joint_fit(self.ridge, model, control, chosen)
