@@ -14,12 +14,12 @@ from torch.testing import assert_close
 
 from striate.compute.devices import full_precision
 from striate.errors import InputError
-from striate.extraction.running import capture, trace
 from striate.io.photographs import FOR_LEARNING, FOR_THE_DEMO, crops
 from striate.models.hmax.brainscore import HmaxBrainScore
 from striate.models.hmax.riesenhuber import Hmax1999
 from striate.models.hmax.serre import Hmax
 from striate.models.layers.defaults import choose_layers
+from striate.models.layers.tracing import capture, trace
 from striate.models.preprocessing import IMAGENET_MEAN, IMAGENET_STD
 
 SERRE = ["hmax", "brainscore"]
