@@ -124,6 +124,7 @@ def test_a_second_true_source_gains_and_a_noisy_mixture_of_the_control_does_not(
     assert ridge.loc["second", "family_low"] > 0.1 < ridge.loc["second", "family_low_of_control"]
     assert abs(ridge.loc["mixture", "gain"]) < 0.01 and ridge.loc["mixture", "verdict"] != "above"
     assert simulated.loc[("rsa", "second"), "verdict"] == "above"
+    assert set(ridge["layers_of_control"]) == {"true"} == {ridge.loc["second", "layers"]}
     assert set(simulated["data"]) == {"simulated"}
 
 
@@ -146,7 +147,8 @@ def test_a_control_that_is_not_among_the_models_appears_only_in_beyond():
     for name in ("scores", "summary", "pairs"):
         pd.testing.assert_frame_equal(getattr(found, name), getattr(without, name))
     titles = [axes.get_title("left") for axes in found.plot("beyond").axes]
-    assert titles == ["RSA\nControl: luminance_contrast", "RSA\nControl: a"]
+    assert titles[0].startswith("Control: luminance_contrast, ")
+    assert titles[1:] == ["Control: a, in its layer features"]
 
 
 def test_what_one_control_adds_to_another_is_the_same_in_both_rows():

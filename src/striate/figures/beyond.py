@@ -1,5 +1,6 @@
 """What each model adds to each control, and the control to it."""
 
+from textwrap import fill
 from typing import Any
 
 import pandas as pd
@@ -12,6 +13,7 @@ from striate.inference.best_layer import label
 from striate.metrics import metric_named
 
 ROW_HEIGHT, PANEL_WIDTH = 0.19, 2.3  # inches
+TITLE_WIDTH = 40  # characters
 # By the suffix of the table's columns: the legend's text, the look, and the place within a row.
 DIRECTIONS: dict[str, tuple[str, dict[str, Any], float]] = {
     "": ("the model adds to the control", {"color": style.PALETTE[0], "marker": "o"}, -0.17),
@@ -24,7 +26,7 @@ DIRECTIONS: dict[str, tuple[str, dict[str, Any], float]] = {
 CAPTION = (
     "Each model is taken in the layer that is best without the scored images. Lines are 95% "
     "intervals, widened for the number of models in the panel. A marker is filled where its "
-    "interval misses 0."
+    "interval lies above 0. A gain below 0 adds nothing."
 )
 
 
@@ -38,7 +40,7 @@ def beyond(table: pd.DataFrame, *, title: str) -> Figure:
     legend = [Line2D([], [], label=text, ms=3.5, **look) for text, look, _ in DIRECTIONS.values()]
     figure, panels = style.page(
         metrics,
-        (max(width, 4.2), 0.9 + ROW_HEIGHT * max(len(labels), 2)),
+        (max(width, 4.2), 1.0 + ROW_HEIGHT * max(len(labels), 2)),
         title=title,
         legend=legend,
         caption=CAPTION,
@@ -52,8 +54,8 @@ def beyond(table: pd.DataFrame, *, title: str) -> Figure:
         models = rows["model"].unique().tolist()
         for axes, control in zip(row[0], controls, strict=True):
             _panel(axes, rows[rows["control"] == control], models)
-            is_ridge = metric_named(metric).method == "ridge"
-            axes.set_xlabel("Gain in Pearson’s r" if is_ridge else "Partial Spearman’s ρ")
+            unit = "gain in r" if metric_named(metric).method == "ridge" else "partial ρ"
+            axes.set_xlabel(f"{style.metric_title(metric)}: {unit}", weight="bold")
         row[0, 0].set_yticks(range(len(models)), [labels[model] for model in models])
         row[0, 0].set_ylim(len(models) - 0.4, -0.6)
     style.fix_layout(figure)
@@ -62,7 +64,11 @@ def beyond(table: pd.DataFrame, *, title: str) -> Figure:
 
 def _panel(axes: Axes, rows: pd.DataFrame, models: list[str]) -> None:
     first = rows.assign(model=rows["control"], note=rows["note_of_control"]).iloc[0]
-    axes.set_title(f"{style.metric_title(first.metric)}\nControl: {label(first)}")
+    control = f"Control: {label(first)}"
+    for layers in rows["layers_of_control"].dropna().head(1):
+        mostly, *others = layers.split(", ")
+        control += f", {'mostly ' if others else ''}in its layer {mostly}"
+    axes.set_title(fill(control, TITLE_WIDTH), size=style.TEXT_SIZE, weight="normal")
     axes.axvline(0, **style.REFERENCE_LINE)
     for y in range(0, len(models), 2):
         axes.axhspan(y - 0.5, y + 0.5, color="#F3F3F3", linewidth=0, zorder=0)
@@ -80,7 +86,7 @@ def _panel(axes: Axes, rows: pd.DataFrame, models: list[str]) -> None:
         for suffix, (_, look, shift) in DIRECTIONS.items():
             ends = row[f"family_low{suffix}"], row[f"family_high{suffix}"]
             axes.hlines(y + shift, *ends, color=look["color"], linewidth=1.1)
-            face = "white" if row[f"verdict{suffix}"] == "undecided" else look["color"]
+            face = look["color"] if row[f"verdict{suffix}"] == "above" else "white"
             axes.plot(row[f"gain{suffix}"], y + shift, ms=3.5, mfc=face, mew=0.8, **look)
     axes.locator_params(axis="x", nbins=4, steps=[1, 2, 5, 10])
     axes.tick_params(axis="y", length=0)

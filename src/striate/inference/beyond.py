@@ -6,14 +6,14 @@ import pandas as pd
 
 from striate.inference.comparisons import Comparison
 from striate.inference.evidence import Evidence
-from striate.inference.stored_gains import Gain, ModelGains
+from striate.inference.stored_gains import DETAILS, Gain, ModelGains
 
 # The columns of what the model adds to the control, and of what the control adds to the model.
 OF_MODEL = ["gain", "ci_low", "ci_high", "family_low", "family_high", "verdict"]
 OF_CONTROL = [f"{column}_of_control" for column in OF_MODEL]
 COLUMNS = [
     *["model", "control", "metric", *OF_MODEL, *OF_CONTROL],
-    *["weight", "series", "note", "note_of_control"],
+    *[*DETAILS, "series", "note", "note_of_control"],
 ]
 
 
@@ -28,7 +28,8 @@ def beyond_table(gains: Mapping[str, ModelGains], models: pd.DataFrame, seed: in
         part = pd.DataFrame({"control": control, "metric": metric}, pd.Index(names, name="model"))
         part = part.join(tested(known, "of_model", single, seed).set_axis(OF_MODEL, axis=1))
         part = part.join(tested(known, "of_control", single, seed).set_axis(OF_CONTROL, axis=1))
-        part["weight"] = pd.Series({model: gain.weight for model, gain in known.items()})
+        for name in DETAILS:
+            part[name] = pd.Series({model: getattr(gain, name) for model, gain in known.items()})
         parts.append(part.sort_values("gain", ascending=False, kind="stable").reset_index())
     if not parts:
         return no_gains()

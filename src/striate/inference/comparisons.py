@@ -20,7 +20,7 @@ COLUMNS = [
     *["difference", "se", "ci_low", "ci_high", "family_low", "family_high", "p_difference"],
     *["margin", "p_equivalence", "verdict"],
 ]
-OWN_COLUMNS = ["score_low", "score_high", "chance", "verdict_chance", "verdict_ceiling"]
+OWN_COLUMNS = ["score_low", "score_high", "chance", "p_chance", "verdict_chance", "verdict_ceiling"]
 PAIR_COLUMNS = [
     *["model", "other", "difference", "ci_low", "ci_high", "family_low", "family_high", "verdict"]
 ]
@@ -45,13 +45,11 @@ class Estimate(NamedTuple):
         return self.value - radius, self.value + radius
 
     def p_difference(self) -> float:
-        p = 2 * self._tail(abs(self.value))
-        return self.family.corrected(p) if self.family else p
+        return self._p(abs(self.value))
 
     def p_equivalence(self, margin: float) -> float:
-        """Two one-sided tests, that it lies within ± margin, corrected by Bonferroni's rule."""
-        tests = self.family.tests if self.family else 1
-        return float(np.minimum(self._tail(margin - abs(self.value)) * tests, 1))
+        """Below `ALPHA` just if the family-wise interval lies within ± margin."""
+        return self._p(np.maximum(margin - abs(self.value), 0))
 
     def verdict(self, margin: float = 0) -> str:
         if np.isnan(self.value):
@@ -61,8 +59,10 @@ class Estimate(NamedTuple):
             return "above" if self.value > 0 else "below"
         return "tie" if self.p_equivalence(margin) < ALPHA else "undecided"
 
-    def _tail(self, distance: float) -> float:
-        return float(special.stdtr(self.degrees_of_freedom, -distance / self.se))
+    def _p(self, distance: float) -> float:
+        """The error rate at which the family-wise interval would reach just so far."""
+        p = 2 * float(special.stdtr(self.degrees_of_freedom, -distance / self.se))
+        return self.family.corrected(p) if self.family else p
 
 
 class Comparison:
@@ -143,7 +143,7 @@ class Comparison:
         ):
             verdict = "above" if lead.verdict() == "above" else "undecided"
             interval, chance = self.difference([model]).interval(), self.evidence[model].chance
-            rows[model] = [*interval, chance, verdict, gap.verdict()]
+            rows[model] = [*interval, chance, lead.p_difference(), verdict, gap.verdict()]
         table = pd.DataFrame.from_dict(rows, orient="index", columns=OWN_COLUMNS)
         return table.reindex(list(self.evidence)).fillna(dict.fromkeys(OWN_COLUMNS[-2:], ""))
 

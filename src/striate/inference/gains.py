@@ -73,7 +73,8 @@ class Gains:
             gain._replace(choice=ours.choice),
             of_control._replace(choice=theirs.choice),
         )
-        return Gain(gain, of_control, model.evidence.clusters, weight)
+        names, control_names = (", ".join(x.evidence.layers) for x in (model, control))
+        return Gain(gain, of_control, model.evidence.clusters, weight, names, control_names)
 
     def partial_correlations(
         self, kind: str, model: Scored, control: Scored, chosen: Chosen

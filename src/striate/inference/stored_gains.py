@@ -8,6 +8,7 @@ from striate.inference.uncertainty import Sample
 from striate.io import hdf5
 
 DIRECTIONS = ("of_model", "of_control")
+DETAILS = ["weight", "layers", "layers_of_control"]
 
 
 class Gain(NamedTuple):
@@ -15,6 +16,8 @@ class Gain(NamedTuple):
     of_control: Sample  # and the control to the model
     clusters: float  # as how many independent images, or groups of them, the samples count
     weight: float  # under ridge, the model's mean share of the joint kernel
+    layers: str  # the model's that were chosen, the most frequent first
+    layers_of_control: str
 
 
 # By control and metric. None where there are too few images to choose the layers on others.
@@ -28,7 +31,7 @@ def save(path: Path, stimuli: Sequence[str], gains: ModelGains) -> None:
             group = listed.create_group(str(len(listed)))
             group.attrs.update(control=control, metric=metric)
             if gain:
-                group.attrs.update(clusters=gain.clusters, weight=gain.weight)
+                group.attrs.update({x: getattr(gain, x) for x in ("clusters", *DETAILS)})
                 for name in DIRECTIONS:
                     group.create_group(name).update(getattr(gain, name)._asdict())
 
@@ -42,6 +45,6 @@ def load(path: Path) -> ModelGains:
                 ours, theirs = (
                     Sample(*(group[x][y][:] for y in Sample._fields)) for x in DIRECTIONS
                 )
-                gain = Gain(ours, theirs, float(facts["clusters"]), float(facts["weight"]))
+                gain = Gain(ours, theirs, *(facts[name] for name in ("clusters", *DETAILS)))
             gains[facts["control"], facts["metric"]] = gain
     return gains

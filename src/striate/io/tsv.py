@@ -12,6 +12,7 @@ from striate.io.files import FORMAT_VERSION, REMAKE, write_text
 # A layer named 0.10 and a subject named 007 or NA must come back as they were.
 TEXT = ["model", "layer", "best_layer", "layers_crossfit", "metric", "subject", "roi", "data"]
 TEXT += ["family", "note", "series", "hmax", "recording", "other", "control", "note_of_control"]
+TEXT += ["layers", "layers_of_control"]
 TEXT += ["base_layer", "setting", "matched_layer"]
 # A spreadsheet would run such text, unless an apostrophe guards it. Text that looks as if it had a
 # guard gets one too, so that reading can take exactly one away.

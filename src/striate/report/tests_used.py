@@ -42,7 +42,8 @@ def inference(
         if compared["p_equivalence"].notna().any():
             yield (
                 f"Equivalence within {100 * equivalence:g}% of {reference}'s score was judged by "
-                f"two one-sided tests (Schuirmann 1987){corrected(compared, bonferroni)}."
+                "two one-sided tests (Schuirmann 1987), as whether a difference's interval lay "
+                "within that margin."
             )
     tested = scored.dropna(subset="p")
     if len(tested):
