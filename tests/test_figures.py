@@ -1,3 +1,4 @@
+from io import BytesIO
 from itertools import combinations
 
 import matplotlib
@@ -5,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.text import Text
+from PIL import Image
 from scipy.stats import kendalltau
 
 from striate.errors import InputError
@@ -165,6 +167,17 @@ def test_the_frontier_draws_only_dated_models_as_points():
     assert "for want of a year: mine (pilot)." in words(figure)
     assert "resnet50_untrained (untrained)" in words(figure)
     assert "supervised" not in words(figure)
+
+
+def test_a_frontier_without_points_says_why_and_fits_at_any_resolution():
+    summary = with_intervals([ZOO[1], model("hmax")])
+    figure = frontier(summary, reference="hmax", title=TITLE)
+    assert_legible(figure)
+    assert "No points" in words(figure.axes[0]) and "a `year` in its zoo entry" in words(figure)
+    assert "error bars" not in words(figure).lower()
+    for dpi in (72, 110):
+        figure.savefig(file := BytesIO(), dpi=dpi)
+        assert np.asarray(Image.open(file))[:, -3:].min() == 255  # no letter reaches the edge
 
 
 def test_each_bar_has_its_own_name_error_and_stars():

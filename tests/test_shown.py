@@ -72,14 +72,16 @@ def flat(text):
 
 def test_the_ranking_has_cross_fitted_scores_whose_rows_add_up_as_printed(computed):
     text = repr(made_up(computed))
-    assert lines(text)[2:9] == [
+    assert lines(text)[2:10] == [
         "rsa best layer score [95% interval] difference [interval] verdict",
         "1 better out 0.401 [0.351, 0.451] +0.101 [+0.080, +0.120] above **",
         "2 hmax out 0.300 [0.250, 0.350] reference",
         "3 twin out 0.299 [0.249, 0.349] -0.001 [-0.021, +0.019] tie",
         "4 lucky out 0.200 [0.150, 0.250] -0.100 [-0.120, -0.080] below *",
         "The best is better. Cannot be told from it: twin.",
-        "Shown to be above chance: all but lucky. Below the noise ceiling: twin, lucky.",
+        "Shown to be above chance: all but lucky. "
+        "Shown to be below the noise ceiling: twin, lucky.",
+        "Undecided, which does not mean that they reach it: better, hmax.",
     ]
     assert "under 10% of hmax's" in flat(text) and not re.search("Bonferroni|t-test|SEM", text)
 
@@ -125,7 +127,10 @@ def test_every_figure_shows_the_rankings_numbers(computed, statistics, scores, r
     (curve,) = [line for line in panel.lines if line.get_label() == "frontier"]
     assert list(curve.get_ydata()) == [scores[model] for model in NUMBERS["model"]]
     titles = [axes.get_title("left") for axes in results.plot("rdms").axes[1:5]]
-    assert titles == [f"{model}\nout, τ = {score:.3f}" for model, score in scores.items()]
+    title = "{}\nτ = {:.3f} in layer out"
+    if statistics == "crossfit":
+        title = "{}\nmodel's cross-fitted τ = {:.3f}\nlayer shown: out"
+    assert titles == [title.format(*each) for each in scores.items()]
 
     steps = results.summary.query("metric == 'rsa'").assign(series="run", step=lambda x: x.year)
     (drawn,) = (
@@ -199,6 +204,16 @@ def test_a_figure_labels_the_panel_that_is_not_cross_fitted(computed):
     assert "Ridge regression: too few images" in words(figure) and "***" not in words(
         figure.axes[3]
     )
+
+
+def test_a_grids_setting_stands_whole_below_its_layer(computed):
+    setting = "[semisaturation=0.1 pooling=0.0625]"
+    summary = made_up(
+        computed, best_layer=f"voxels {setting}", note="designed on these data"
+    ).summary
+    text = ranking(as_shown(summary, "hmax", "crossfit"), "hmax")
+    assert text.count(setting) == text.count("  voxels  ") == 8
+    assert max(map(len, text.splitlines())) <= 100
 
 
 def test_long_names_keep_the_ranking_within_100_columns_and_lose_nothing(computed):

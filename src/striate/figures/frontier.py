@@ -23,6 +23,11 @@ from striate.inference.best_layer import compared, label, scored
 from striate.inference.frontier import leaders
 
 CURVE: dict[str, Any] = {"color": style.INK, "dashes": (4, 2), "linewidth": 1.1}
+WHY_EMPTY = (
+    "There are no points, because no model has a year, and baselines are only level lines. Give "
+    "your model a `year` in its zoo entry, or add a published one such as hmax to `models`. The "
+    "figure `bars` needs no years."
+)
 
 
 @style.styled()
@@ -42,6 +47,7 @@ def frontier(
     points = _dodge(scored(shown[~is_baseline & shown["year"].notna()]))
     knee = _knee(points)
     undated = shown[~is_baseline & shown["year"].isna()]
+    is_empty = not (~is_baseline & shown["year"].notna()).any()
     has_star = bool((points["model"] == reference).any())
     has_curve = points["year"].nunique() > 1
 
@@ -49,7 +55,8 @@ def frontier(
     legend += style.reference_legend(shown, reference, star=has_star)
     legend += [Line2D([], [], **look) for look in baseline_lines(shown, reference).values()]
     legend += style.ceiling_legend(shown)
-    caption = [style.score_caption(summary)]
+    caption = [WHY_EMPTY] if is_empty else []
+    caption.append(style.score_caption(summary, error_bars=not is_empty))
     if has_star:
         caption.append("The star and the dotted line mark the reference.")
     if has_curve:
@@ -87,6 +94,8 @@ def frontier(
         draw_points(axes, own, reference)
         _ceiling(axes, rows)
         _year_axis(axes, points["year"], knee)
+        if is_empty and axes.axison:
+            _say_empty(axes)
         axes.set_ylabel(style.score_label(metrics[panel], rows))
     style.fix_layout(figure)
     for panel, axes in panels.items():
@@ -97,6 +106,11 @@ def frontier(
 def frontier_curve(points: pd.DataFrame, top: int, window: int) -> pd.Series:
     best = leaders(points, top, window)
     return pd.Series({year: rows["score"].mean() for year, rows in best.items()}, dtype=float)
+
+
+def _say_empty(axes: Axes) -> None:
+    text, box = "No points: no model has a year,\nbaselines aside", {"fc": "white", "lw": 0.4}
+    axes.text(0.5, 0.5, text, ha="center", va="center", transform=axes.transAxes, bbox=box)
 
 
 def _ceiling(axes: Axes, rows: pd.DataFrame) -> None:

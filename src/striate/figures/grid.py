@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 
 from striate.figures import style
 from striate.inference.best_layer import compared, label
@@ -18,11 +19,16 @@ MOST_TICKS = 12
 DOT: dict[str, Any] = {"ls": "", "marker": "o", "ms": 2.2, "mew": 0, "color": "#999999"}
 LINE: dict[str, Any] = {"color": style.PALETTE[0], "lw": 1, "marker": "o", "ms": 2.8, "mew": 0}
 RING: dict[str, Any] = {"ls": "", "marker": "o", "ms": 6.5, "mfc": "none", "mec": style.INK}
+BAND: dict[str, Any] = {"facecolor": style.PALETTE[0], "alpha": 0.12, "lw": 0, "zorder": 0}
 CAPTION = (
     "Each dot is one setting's score in its best layer, averaged over any subjects. The panels of "
     "a row show the same dots, against each of the things that the grid varies. These scores are "
     "not cross-fitted, nor is the reference's, so the best of many settings is flattered here. The "
     "ranking and the tests allow for that."
+)
+OF_THE_BAND = (
+    " The band gives the scale: it is how uncertain the model's score is. It is no test of one "
+    "setting against another."
 )
 
 
@@ -37,10 +43,13 @@ def grid(
     metrics = scores["metric"].unique().tolist()
     columns = max(max(len(varied(own)) for own in rows.values()), 1)
     of_reference = best_scores(scores[scores["model"] == reference], ["metric"])
+    bands = summary[summary["model"].isin(rows)].dropna(subset=["low", "high"])
+    bands = bands.set_index(["model", "metric"])
     legend = [
         Line2D([], [], label="a setting", **DOT),
         Line2D([], [], label="the best at each value", **LINE),
         Line2D([], [], label="the best of all", **RING),
+        *(Patch(label=name, **BAND) for name in dict.fromkeys(map(band_name, bands["basis"]))),
         *style.reference_legend(summary, reference, star=False),
     ]
     figure, panels = style.page(
@@ -48,21 +57,38 @@ def grid(
         (max(1.7, 5 / columns), 1.65),
         title=title,
         legend=legend,
-        caption=CAPTION,
+        caption=CAPTION + (OF_THE_BAND if len(bands) else ""),
         max_columns=columns,
     )
     lines = iter(np.reshape(np.array(list(panels.values())), (-1, columns)))
+    headings = {}
     for model, own in rows.items():
         for metric, line in zip(metrics, lines, strict=False):
             for axes in line:
                 axes.set_title("")
             draw_row(line, own[own["metric"] == metric], of_reference.get(metric, np.nan))
-            heading = line[0].set_title(f"{names[model]}: {style.metric_title(metric)}")
-            heading.set_in_layout(False)  # it runs on over the row's other panels
-            line[0].set_title(" ", loc="right")  # which keeps room for it
+            draw_scale(line, bands[bands.index.isin([(model, metric)])])
+            headings[line[0]] = f"{names[model]}: {style.metric_title(metric)}"
+            line[0].set_title("Heading")  # keeps room for the real one
             line[0].set_ylabel(metric_named(metric).unit)
     style.fix_layout(figure)
+    for axes, heading in headings.items():  # only now, since it runs on over the row's other panels
+        axes.set_title(heading)
     return figure
+
+
+def band_name(basis: str) -> str:
+    return "cross-fitted 95% interval" if basis == "crossfit" else "the best ± SEM over subjects"
+
+
+def draw_scale(panels: np.ndarray, band: pd.DataFrame) -> None:
+    """Or the axis would zoom in until any bump looks like a peak. `band` has one row or none."""
+    for axes in (axes for axes in panels if axes.lines):
+        if band.empty:
+            axes.update_datalim([(0, 0)])
+            axes.autoscale(axis="y")
+        else:
+            axes.axhspan(*band[["low", "high"]].iloc[0], **BAND)
 
 
 def best_scores(scores: pd.DataFrame, by: list[str]) -> pd.Series:

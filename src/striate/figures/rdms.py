@@ -1,6 +1,7 @@
 """The brain's RDM beside each model's."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,16 +25,16 @@ def rdms(
     shown = compared(summary, reference).query("metric == 'rsa'")
     rows = scored(shown).itertuples()
     squares = {"Brain\nmean of the subjects": brain}
-    squares |= {f"{label(x)}\n{x.best_layer}, τ = {x.score:.3f}": models[x.model] for x in rows}
+    squares |= {heading(x): models[x.model] for x in rows}
     side = max(1.8, style.text_width(squares, 7) + 0.5)
     figure, panels = style.page(
         list(squares),
-        (side, side + 0.25),
+        (side, side + 0.125 * max(len(name.splitlines()) for name in squares)),
         title=title,
         legend=[],
         caption=f"Dissimilarities (1 − Pearson’s r) between {len(brain)} images in the natural "
         "order of their ids, as percentiles within each matrix. Each model is in its best layer "
-        f"under RSA, and τ is the model's score. {style.score_caption(shown, error_bars=False)}",
+        f"under RSA. {style.score_caption(shown, error_bars=False)}",
         max_columns=4 if len(squares) <= 16 else 6,
     )
     for name, axes in panels.items():
@@ -46,3 +47,11 @@ def rdms(
     figure.colorbar(image, ax=list(panels.values()), label="Percentile", shrink=0.6, aspect=30)
     style.fix_layout(figure)
     return figure
+
+
+def heading(row: Any) -> str:
+    """A cross-fitted score comes from all of a model's layers, not from the one that is shown."""
+    layer = str(row.best_layer).replace(" [", "\n[", 1)  # a grid's setting
+    if row.basis == "crossfit":
+        return f"{label(row)}\nmodel's cross-fitted τ = {row.score:.3f}\nlayer shown: {layer}"
+    return f"{label(row)}\nτ = {row.score:.3f} in layer {layer}"

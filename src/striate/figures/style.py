@@ -13,6 +13,7 @@ import matplotlib.style
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
@@ -48,7 +49,10 @@ CEILING: dict[str, Any] = {"facecolor": "#E6E6E6", "edgecolor": "#BBBBBB", "lw":
 PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]
 MARKERS = "os^DvPX"  # one more than the colours, so that a pair repeats only after 42
 
+# Hinting fits letters to pixels, which at a low resolution makes a line wider than it was measured.
+_UNHINTED: dict[Any, str] = {"text.hinting": "none"}
 _SETTINGS = {
+    **_UNHINTED,
     "font.size": TEXT_SIZE,
     "text.parse_math": False,  # a dollar sign in a name is a dollar sign
     "pdf.fonttype": 42,  # TrueType, which stays editable
@@ -86,6 +90,11 @@ def styled() -> Any:
 
 
 class Page(Figure):
+    def draw(self, renderer: RendererBase) -> None:
+        """A user's own `savefig` comes after `styled` has ended."""
+        with matplotlib.rc_context(_UNHINTED):
+            super().draw(renderer)
+
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
         """A notebook shows a figure that pyplot did not make only if it has this."""
         return encoded(self), {"width": round(100 * self.get_figwidth())}

@@ -67,6 +67,8 @@ def captions(study: Study, roi: str | None = None) -> dict[str, str]:
     is_papers, curve, tie = study.statistics == "paper", "", ""
     score = "best-layer score" if is_papers else "score"
     which = "" if is_papers else " Scores are cross-fitted, unless the figure says otherwise."
+    if not years:
+        curve = " It has no points, since no model has a year in its zoo entry, baselines aside."
     if len(years) > 1:
         top, window = config["frontier"]["top"], config["frontier"]["window"]
         curve = f" The dashed curve is the mean of the top {top} models of the last {window} years."

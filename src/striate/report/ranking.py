@@ -115,9 +115,11 @@ def said(rows: pd.DataFrame) -> list[str]:
     if chance.notna().any():
         parts.append(f"Shown to be above chance: {named(rows, chance == 'above')}.")
     if ceiling.notna().any():
-        parts.append(f"Below the noise ceiling: {named(rows, ceiling == 'below')}.")
+        parts.append(f"Shown to be below the noise ceiling: {named(rows, ceiling == 'below')}.")
     if (ceiling == "above").any():
         parts.append(f"Above it: {named(rows, ceiling == 'above')}.")
+    if (is_open := ceiling == "undecided").any():
+        parts.append(f"Undecided, which does not mean that they reach it: {named(rows, is_open)}.")
     return [*remarks, " ".join(parts)] if parts else remarks
 
 
@@ -134,21 +136,26 @@ def column_widths(rows: list[list[str]]) -> list[int]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     if not widths:
         return []
-    words = {
-        x: max(len(word) for row in rows for word in row[x].split(" ")) for x in (MODEL, LAYER)
-    }
-    while sum(width + len(GAP) for width in widths if width) - len(GAP) > WIDTH:
-        if widths[MODEL] > words[MODEL]:  # between a name and its note, if that is enough
-            widths[MODEL] -= 1
-        else:
-            widths[LAYER if 2 * widths[LAYER] > widths[MODEL] else MODEL] -= 1
+    narrowest = [  # in the order in which they give way
+        (LAYER, max(len(row[LAYER].partition(" [")[0]) for row in rows)),  # without any setting
+        (MODEL, max(len(word) for row in rows for word in row[MODEL].split(" "))),  # or note
+        (LAYER, len(rows[0][LAYER])),  # its heading
+        (MODEL, 1),
+    ]
+    for column, least in narrowest:
+        excess = sum(width + len(GAP) for width in widths if width) - len(GAP) - WIDTH
+        widths[column] = max(least, widths[column] - max(excess, 0))
     return widths
 
 
 def lines_of(row: list[str], widths: list[int]) -> list[str]:
+    parts = [parts_of(cell, width) for cell, width in zip(row, widths, strict=True)]
+    if len(row[LAYER]) > widths[LAYER]:
+        room = WIDTH - sum(widths[:LAYER]) - LAYER * len(GAP)
+        parts[LAYER] = layer_parts(row[LAYER], widths[LAYER], room)
     columns = [
-        [part.ljust(width) for part in parts_of(cell, width)]
-        for cell, width in zip(row, widths, strict=True)
+        [part.ljust(width) for part in own]
+        for own, width in zip(parts, widths, strict=True)
         if width
     ]
     blanks = [" " * width for width in widths if width]
@@ -156,6 +163,13 @@ def lines_of(row: list[str], widths: list[int]) -> list[str]:
         GAP.join(part or blank for part, blank in zip(parts, blanks, strict=True)).rstrip()
         for parts in zip_longest(*columns)
     ]
+
+
+def layer_parts(name: str, width: int, room: int) -> list[str]:
+    """What does not fit goes below, where the columns to its right are empty and leave `room`."""
+    layer = name.partition(" [")[0]
+    first = layer if len(layer) <= width else ""
+    return [first, *parts_of(name.removeprefix(first).strip(), room)]
 
 
 def parts_of(cell: str, width: int) -> list[str]:
