@@ -57,6 +57,19 @@ def test_it_equals_its_definition():
     np.testing.assert_allclose(found["voxels"][0], voxels, atol=1e-4)
 
 
+@pytest.mark.parametrize(
+    ("channel", "right", "up"), [(0, 1, 0), (10, 1, 1), (20, 0, 1), (30, -1, 1)]
+)
+def test_a_channel_has_the_scale_and_orientation_that_the_docs_give(channel, right, up):
+    """The stripes run along (right, up)."""
+    row, x = np.indices((SIZE, SIZE))
+    across = (-row * right - x * up) / np.hypot(right, up)
+    image = 0.5 + 0.2 * np.sin(2 * np.pi * across / (4 * 2 ** (channel // 8)))
+    found = layers(V1Energy(), torch.tensor(image).float().expand(1, 3, -1, -1))
+    best = [found[layer][0].mean(dim=(1, 2)).argmax() for layer in ("cells", "voxels")]
+    assert best == [channel, channel // 8]
+
+
 def pattern(contrast=0.5, degrees=0.0, cycles=CYCLES, phase=0.0):
     """A grating's departure from mid grey."""
     return contrast * (grating(SIZE, cycles, degrees, phase) - 0.5)
