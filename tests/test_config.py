@@ -32,6 +32,9 @@ def net(**keys):
     ("user", "message"),
     [
         ({"modles": ["hmax"]}, "unknown key 'modles'. Did you mean 'models'"),
+        ({"pool": 4}, "belongs in a model's entry under `zoo`"),
+        ({"grid": {"size": [8, 16]}}, "belongs in a model's entry under `zoo`"),
+        ({"degrees": 8}, "or in a data set's under `datasets`"),
         ({"Models": ["hmax"]}, "Did you mean 'models'"),
         ({"models": ["resnet_50"]}, "no model 'resnet_50'. Did you mean 'resnet50'"),
         ({"reference": "HMAX"}, "Did you mean 'hmax'"),
@@ -92,6 +95,13 @@ def test_text_from_the_command_line_gets_its_types():
     assert loaded["zoo"]["net"]["args"] == {"drop": False, "act": "relu"}
     assert Study(loaded).subjects == ["subj01"]
     assert loading.load(net(args={"version": "1_0"}))["zoo"]["net"]["args"] == {"version": "1_0"}
+
+
+@pytest.mark.parametrize("word", [False, "no", "false", "none", "None"])
+def test_controls_and_the_reference_can_be_switched_off_in_words(word):
+    loaded = loading.load({"beyond": word, "reference": word})
+    assert (loaded["beyond"], loaded["controls"], loaded["reference"]) == ([], {}, None)
+    assert loading.load({"beyond": None})["controls"]
 
 
 def test_an_entry_with_a_source_replaces_and_any_other_patches():

@@ -156,6 +156,8 @@ def test_transformers_get_their_own_weights_and_processor(folder):
     inputs = transformers.AutoImageProcessor.from_pretrained(name)(images, return_tensors="pt")
     expected = transformers.AutoModel.from_pretrained(name)(**inputs).last_hidden_state.detach()
     paths = list(striate.list_images(folder).values())[:2]
+    with pytest.raises(InputError, match="Did you mean 'hidden_act'"):
+        striate.activations({"source": "transformers", "id": name, "args": {"hiden_act": 1}}, paths)
     found = striate.activations({"source": "transformers", "id": name}, paths, crop="checkpoint")
     # Its processor resizes with torch and Striate with Pillow, so a few pixels differ by a level.
     assert np.corrcoef(found["layernorm"].ravel(), expected.ravel())[0, 1] > 0.9999

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from torch import nn
 
 import striate
@@ -15,7 +16,10 @@ from striate.config.study import Study
 from striate.extraction.networks import Extractor
 from striate.io import images
 from striate.models import zoo
+from striate.models.grid import settings_of
+from striate.models.layers.pooling import layouts_by_shape
 from striate.models.recipe import Recipe
+from striate.report import listing
 from striate.report.degrees import unused_degrees
 from striate.report.methods import methods
 
@@ -77,6 +81,11 @@ def test_the_figures_show_the_scores_of_the_tables(results):
     dots, line, ring = (each.get_ydata() for each in power.lines[:3])
     np.testing.assert_allclose(sorted(dots), sorted(means))
     np.testing.assert_allclose(line, means.groupby("grid_power").max())
+    row = results.summary.query("model == 'mine' and metric == 'rsa'").iloc[0]
+    (band,) = power.patches
+    ends = [band.get_y(), band.get_y() + band.get_height()]
+    np.testing.assert_allclose(ends, [row.score_low, row.score_high])
+    assert power.get_ylim()[0] <= ends[0] and ends[1] <= power.get_ylim()[1]
     (depth,) = results.plot("depth", models="mine", metrics="rsa").axes
     np.testing.assert_allclose([ring, depth.lines[0].get_ydata()], means.max())
     with pytest.raises(InputError, match="needs a model with a `grid`"):
@@ -102,7 +111,7 @@ def test_an_image_is_decoded_once_for_all_settings(monkeypatch):
 def test_every_setting_is_checked_and_a_faulty_one_is_named():
     with pytest.raises(InputError, match="With mixes=true: Layer 'blur' gives an image other"):
         striate.activations({"id": Blur, "grid": {"mixes": [False, True]}}, IMAGES[:2], **INPUT)
-    with pytest.raises(InputError, match=r"With wdith=2: .*unexpected keyword argument 'wdith'"):
+    with pytest.raises(InputError, match=r"wdith=2: .*no argument of Blur. Did you mean 'width'"):
         striate.activations({"id": Blur, "grid": {"wdith": [2]}}, IMAGES[:2])
     with pytest.raises(InputError, match="give its class"):
         striate.activations({"id": Blur(), "grid": GRID}, IMAGES[:2])
@@ -144,6 +153,51 @@ def test_a_grid_is_inherited_replaced_narrowed_or_switched_off(changes, grid):
     assert patched.get("grid") == grid and ("units" in patched) == (not changes)
 
 
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("{pool: 2.0, size: 32.0}", "{pool: 2, size: 32}"),
+        ("pool: none", "{}"),
+        ("grid: {pool: [2.0, none], size: [8.0, 1e2]}", "grid: {pool: [2, null], size: [8, 100]}"),
+        ("grid:\n size: 32, 64\n a: 1, 0.5, x", "grid: {size: [32, 64], a: [1, 0.5, x]}"),
+    ],
+)
+def test_other_ways_to_write_values_give_the_same_settings(written, meant):
+    one, other = (settings_of(Recipe.of(entry(yaml.safe_load(x)))) for x in (written, meant))
+    assert repr(one) == repr(other)  # in which 2.0 is not 2
+    assert "\nmine " in listing.models(
+        {"zoo": {"mine": {"like": "pixels", **yaml.safe_load(written)}}}
+    )
+
+
+def test_a_whole_number_reaches_an_argument_as_the_int_that_it_declares():
+    model = {"like": "luminance_contrast", "size": 16, "grid": {"cells": np.linspace(2, 4, 2)}}
+    found = striate.activations(model, IMAGES[:2], "contrast_map")
+    assert [x.shape[1] for x in found.values()] == [4, 16]
+
+
+def test_a_pool_must_make_a_layer_smaller_in_some_setting():
+    def units(**keys):
+        found = striate.activations({"id": Blur, **keys}, IMAGES[:2], **INPUT)
+        return [x.shape[1] // 3 for x in found.values()]
+
+    assert units(grid={"pool": [4, 16]}) == [16, 64]
+    assert units(pool=4, grid={"width": [2, 8]}) == [16, 4]
+    for keys in ({"pool": 16}, {"grid": {"pool": [None, 8]}}):
+        with pytest.raises(InputError, match="changes nothing, since no map has more than 8 × 8"):
+            units(**keys)
+    with pytest.raises(InputError, match="changes nothing"):
+        Extractor.layouts(Recipe.of(entry({"size": 8, "pool": 8})))
+    with pytest.raises(InputError, match="changes nothing"):
+        layouts_by_shape({"maps": (3, 8, 8)}, 8)
+
+
+def test_a_library_names_an_argument_that_it_does_not_know():
+    model = {"source": "torchvision", "id": "resnet18", "args": {"wdith": 2}, "pretrained": False}
+    with pytest.raises(InputError, match="'wdith', which is no argument of resnet18"):
+        striate.activations(model, IMAGES[:2])
+
+
 def test_a_grid_and_a_pool_can_be_given_on_the_command_line():
     typed = {"zoo": {"pixels": {"grid": {"size": ["8", "16"]}, "pool": "2"}}}
     pixels = loading.load(typed, typed)["zoo"]["pixels"]
@@ -161,8 +215,11 @@ def test_a_grid_and_a_pool_can_be_given_on_the_command_line():
         ({"grid": {"size": [4]}}, "from 8 to 2048, not 4"),
         ({"grid": {"entry.seed": [1]}}, "not seed"),
         ({"grid": {"a": [1], "args.a": [2]}}, "in two ways"),
-        ({"pool": "mean"}, "a whole number, or the word cls"),
-        ({"pool": 0}, "out of bounds"),
+        *(({"pool": x}, "a whole number from 1, or the word cls") for x in ("mean", 0, 2.5, True)),
+        ({"pool": [2, 4]}, "write `grid: {pool: [2, 4]}`"),
+        ({"size": "32, 64"}, "write `grid: {size: [32, 64]}`"),
+        ({"grid": {"size": 32, 64: None}}, "values in square brackets"),
+        ({"grid": {"pool": [None, "None"]}}, "read the same"),
         ({"source": "features", "id": "f.npz", "grid": {"a": [1]}}, "Remove `grid`"),
     ],
 )

@@ -100,10 +100,11 @@ def test_a_layout_that_the_probes_do_not_confirm_is_unknown_and_not_pooled(arran
 
 def test_a_vector_and_a_small_map_stay_as_they_are():
     module = Arranged(lambda x: x.mean(dim=(2, 3)))
-    whole, found = pooled(module, None), pooled(module, 7)
-    assert list(found) == ["maps", "out"]
-    for layer in whole:
-        np.testing.assert_array_equal(found[layer], whole[layer])
+    whole = pooled(module, None)
+    found = striate.activations({"id": module, "grid": {"pool": [2, 7]}}, IMAGES, size=SIDE)
+    assert list(whole) == ["maps", "out"]
+    for layer, pool in ("maps", 7), ("out", 7), ("out", 2):
+        np.testing.assert_array_equal(found[f"{layer} [pool={pool}]"], whole[layer])
     places = described(module)["out"].locate([4, -1])
     np.testing.assert_array_equal([places.channel, places.x], [[4, np.nan], [np.nan] * 2])
     with pytest.raises(InputError, match="no maps to average"):

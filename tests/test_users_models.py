@@ -277,5 +277,5 @@ def test_a_built_in_model_is_named_by_its_class(name):
     right = f"{name}:{BUILT_IN[name].network}"
     with pytest.raises(InputError, match=f"no model '{right}x'. Write `id: {right}`"):
         striate.activations({"source": "striate", "id": f"{right}x"}, PATHS)
-    with pytest.raises(InputError, match="does not take its `args`"):
+    with pytest.raises(InputError, match="which is no argument of"):
         loading.build(Recipe(source="striate", id=right, args={"colour": 1}), download=False)

@@ -168,7 +168,7 @@ def test_a_twin_never_keeps_a_trained_backbone():
     with pytest.raises(InputError, match=r"loads or fixes 0\.weight"):
         output(**tuned, pretrained=False)
     assert loading.caveat(loading.load(recipe_of(NET | tuned))) == "partly random weights"
-    with pytest.raises(InputError, match=r"does not take its `args`.*'widht'"):
+    with pytest.raises(InputError, match="'widht', which is no argument of"):
         output(args={"widht": 4})
 
 

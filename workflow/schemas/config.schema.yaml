@@ -146,10 +146,8 @@ $defs:
       std: { <<: [*positive, *channels], type: [number, array], items: *positive }
       degrees: *positive
       pool:
-        type: [integer, string]
-        minimum: 1
-        pattern: ^cls$
-        description: Give a whole number, or the word cls.
+        anyOf: [*count, { const: cls }]
+        description: Give a whole number from 1, or the word cls.
       grid:
         type: object
         propertyNames:

@@ -15,12 +15,14 @@ from striate.datasets.kinds import KINDS
 from striate.errors import InputError, about, suggest
 from striate.metrics import chosen_metrics
 from striate.models import zoo
+from striate.models.grid import tidied
 from striate.project import built_in
 from striate.studies.scale.presets import with_trained_weights
 
 SCHEMA = built_in("workflow/schemas/config.schema.yaml")
 DEFAULTS = built_in("config/config.yaml")
 BASELINE = "luminance_contrast"  # a control, unless `beyond` names others
+SWITCHED_OFF: dict[str, Any] = {"beyond": (), "reference": None}  # what no, false or none means
 
 
 def load(
@@ -63,17 +65,33 @@ def with_defaults(user: Mapping[str, Any]) -> dict[str, Any]:
     for key in ("datasets", "zoo"):
         config[key] = config[key] or {}
     for key, value in user.items():
+        require_top_level(key)
+        if key in SWITCHED_OFF and str(value).lower() in ("no", "off", "false", "none"):
+            value = None if value is None else SWITCHED_OFF[key]
         if isinstance(config.get(key), dict) and isinstance(value, Mapping | None):
             value = config[key] | dict(value or {})
         config[key] = value
     return checked(config, SCHEMA)
 
 
+def require_top_level(key: str) -> None:
+    if key in SCHEMA["$defs"]["model"]["properties"] and key not in SCHEMA["properties"]:
+        is_shared = key in SCHEMA["$defs"]["folder"]["properties"]
+        raise InputError(
+            f"`{key}` is no key of the config itself. It belongs in a model's entry under `zoo`, "
+            f"as in `zoo: {{my_model: {{{key}: …}}}}`"
+            + (", or in a data set's under `datasets`." if is_shared else ".")
+        )
+
+
 def model_entry(
     name: str, entries: Mapping[str, Any], scale: Mapping[str, Any] | None = None
 ) -> dict[str, Any]:
     """Checked and in full. `scale` is that part of the config, if it is not the default."""
-    entry = checked(zoo.resolve(name, entries), SCHEMA["$defs"]["model"], f"zoo.{name}")
+    entry = zoo.resolve(name, entries)
+    with about(f"Model '{name}'"):
+        entry = tidied(entry)
+    entry = checked(entry, SCHEMA["$defs"]["model"], f"zoo.{name}")
     with about(f"Model '{name}'"):
         return with_trained_weights(zoo.completed(entry), scale or DEFAULTS["scale"])
 

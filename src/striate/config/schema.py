@@ -49,7 +49,7 @@ def coerce(value: Any, schema: Mapping[str, Any]) -> Any:
         return [coerce(member, schema.get("items", {})) for member in value]
     value = typed(value) if types and "string" not in types else value
     is_whole = isinstance(value, float) and value.is_integer()
-    return int(value) if is_whole and types == ["integer"] else value
+    return int(value) if is_whole and set(types) - {"null"} == {"integer"} else value
 
 
 def typed(value: Any) -> Any:
@@ -84,7 +84,7 @@ def explain(error: ValidationError, key: str) -> str:
             return f"{key} needs the key `{missing}`."
         case "enum":
             return f"{key} cannot be {value!r}. {suggest(value, schema['enum'])}"
-        case "pattern":
+        case "pattern" | "anyOf":
             return f"{key} cannot have {value!r}. {schema['description']}"
         case "not":
             return f"{key} takes one number for grey, or three for red, green and blue."

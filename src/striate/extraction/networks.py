@@ -1,6 +1,6 @@
 """The activations of a network, which Striate runs on the images at each setting of its grid."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -20,6 +20,8 @@ from striate.io.images import read_image
 from striate.models import loading
 from striate.models.grid import Setting, about_setting, settings_of
 from striate.models.layers.layout import Layout, as_record, layouts_of
+from striate.models.layers.pooling import require_effect
+from striate.models.layers.readout import Readout
 from striate.models.layers.tracing import trace
 from striate.models.recipe import Recipe
 
@@ -101,11 +103,16 @@ class Extractor:
         )
         tensors = digest(by_label) if self.recipe.grid else by_label[""]
         caveats = self.each(lambda model, _: loading.caveat(model)).values()
-        return self.layers(self.each(lambda model, _: layouts(model))) | {
+        return self.described_layers() | {
             "note": next(filter(None, caveats), ""),
             "weights_sha256": sha256(weights) if weights else tensors,
             "source_sha256": sha256(source) if source else None,
         }
+
+    def described_layers(self) -> dict[str, Any]:
+        by_label = self.each(lambda model, _: layouts(model))
+        require_pooling(x.model.readout for x in self.candidates)
+        return self.layers(by_label)
 
     def layers(self, by_label: Mapping[str, Mapping[str, Layout]]) -> dict[str, Any]:
         """The part of a description that has something for each layer."""
@@ -138,6 +145,7 @@ class Extractor:
                     example = example_for(transform, images[0]).to(target) if transform else None
                     readout = model.readout if example is None else model.readout_for(example)
                     networks.append(Network(setting, readout, view))
+            require_pooling(network.readout for network in networks)
             yield Extraction(networks, images, target, batch_size)
 
     def extract(
@@ -173,7 +181,7 @@ class Extractor:
     @classmethod
     def layouts(cls, recipe: Recipe) -> dict[str, Layout]:
         built = cls.made(recipe, lambda setting: (without_download(setting.recipe), None))
-        return layouts_of(built.layers(built.each(lambda model, _: layouts(model))))
+        return layouts_of(built.described_layers())
 
     @staticmethod
     def every_shape(recipe: Recipe) -> dict[str, tuple[int, ...]]:
@@ -191,6 +199,10 @@ def without_download(recipe: Recipe) -> loading.Model:
 def layouts(model: loading.Model) -> dict[str, Layout]:
     with running(model.module, "cpu"):
         return model.readout.layouts
+
+
+def require_pooling(readouts: Iterable[Readout]) -> None:
+    require_effect((each.unpooled, each.layouts) for each in readouts if each.pool)
 
 
 def example_for(transform: Callable[[Any], torch.Tensor], image: Path) -> torch.Tensor:

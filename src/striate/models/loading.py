@@ -20,6 +20,7 @@ from striate.models.layers.forward import device_of, set_eval_mode
 from striate.models.layers.readout import Readout
 from striate.models.preprocessing import DEFAULT, Preprocessing
 from striate.models.recipe import Recipe
+from striate.models.sources.python import unknown_argument
 
 log = logging.getLogger(__name__)
 
@@ -64,7 +65,7 @@ def settings(recipe: Recipe) -> list[Setting]:
         log.warning(
             "`%s` in the grid of %s is taken as its argument. Write `args.%s` to confirm that, or "
             "`entry.%s` for the zoo entry's key.",
-            *(key, recipe.id, key, key),
+            *(key, recipe.maker, key, key),
         )
     return settings_of(recipe, own)
 
@@ -168,8 +169,14 @@ def weights(model: Model) -> dict[str, torch.Tensor]:
 
 def build(recipe: Recipe, download: bool) -> Model:
     """With `download` it has its source's weights, and without only the architecture."""
-    with seeded(recipe.seed):
-        module, preprocessing = source_module(recipe).build(recipe, download)
+    try:
+        with seeded(recipe.seed):
+            module, preprocessing = source_module(recipe).build(recipe, download)
+    except TypeError as error:  # libraries hand arguments on, so no signature lists them
+        for name in recipe.args:
+            if f"unexpected keyword argument '{name}'" in str(error):
+                raise unknown_argument(recipe, name) from error
+        raise
     set_eval_mode(module)
     return Model(recipe, module, preprocessing)
 

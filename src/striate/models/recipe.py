@@ -32,6 +32,11 @@ class Recipe:
         return cls(**{each.name: entry[each.name] for each in fields(cls) if each.name in entry})
 
     @property
+    def maker(self) -> str:
+        """What builds the network, for messages."""
+        return self.id.rpartition(":")[2] if self.function else self.id
+
+    @property
     def url(self) -> str | None:
         is_url = self.weights and self.weights.lower().startswith(("http://", "https://"))
         return self.weights if is_url and self.pretrained else None

@@ -33,7 +33,8 @@ def models(config: Mapping[str, Any]) -> str:
     entries = zoo_of(config)
     rows = [["model", *FACTS]]
     for name in entries:
-        entry = zoo.completed(zoo.resolve(name, entries))
+        # The grid stands as the user wrote it, and adds no fact.
+        entry = zoo.completed(zoo.without(zoo.resolve(name, entries), ["grid"]))
         rows.append([name, *(str(entry.get(fact, "-")) for fact in FACTS)])
     return aligned(rows)
 

@@ -1,6 +1,6 @@
 """A zoo entry's `pool`: each map averaged to N × N, or the class token alone."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import torch
@@ -43,7 +43,25 @@ def layouts_by_shape(
             "its own, such as tokens[:, 0], and remove `pool`."
         )
     layouts = {name: from_shape(shape) for name, shape in shapes.items()}
-    return pooled_layouts(layouts, pool, are_named=True) if pool else layouts
+    if not pool:
+        return layouts
+    smaller = pooled_layouts(layouts, pool, are_named=True)
+    require_effect([(layouts, smaller)])
+    return smaller
+
+
+def require_effect(pairs: Iterable[tuple[Mapping[str, Layout], Mapping[str, Layout]]]) -> None:
+    """Takes the layouts before and after pooling, for each setting that has a `pool`.
+
+    It is enough that one setting is pooled, so a grid's largest `pool` may leave the maps whole.
+    """
+    layers = [(before[name], after[name]) for before, after in pairs for name in after]
+    if layers and all(before.units == after.units for before, after in layers):
+        side = max(max(x.rows, x.columns) for before, _ in layers for x in before.maps)
+        raise InputError(
+            f"Its `pool` changes nothing, since no map has more than {side} × {side} places. "
+            + ("Give a smaller one, or remove it." if side > 1 else "Remove it.")
+        )
 
 
 def class_tokens(layouts: Mapping[str, Layout], are_named: bool) -> dict[str, Layout]:

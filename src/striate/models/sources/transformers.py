@@ -5,15 +5,18 @@ import transformers
 from PIL import Image
 from torch import nn
 
-from striate.errors import InputError, first_few
+from striate.errors import InputError, first_few, suggest
 from striate.models.preprocessing import Preprocessing
 from striate.models.recipe import Recipe
+from striate.models.sources.python import unknown_argument
 
 
 def build(recipe: Recipe, download: bool) -> tuple[nn.Module, Preprocessing]:
-    config = transformers.AutoConfig.from_pretrained(
-        recipe.id, trust_remote_code=False, **recipe.args
+    config, unused = transformers.AutoConfig.from_pretrained(
+        recipe.id, trust_remote_code=False, return_unused_kwargs=True, **recipe.args
     )
+    if unknown := [key for key in recipe.args if key in unused]:  # which it would pass over
+        raise unknown_argument(recipe, unknown[0], suggest(unknown[0], config.to_dict()))
     architecture = getattr(transformers, config.architectures[0])
     if download:
         module, report = architecture.from_pretrained(
