@@ -1,6 +1,7 @@
 """The table of what each model adds to each control, with intervals and verdicts."""
 
 from collections.abc import Mapping
+from itertools import product
 
 import pandas as pd
 
@@ -17,12 +18,14 @@ COLUMNS = [
 ]
 
 
-def beyond_table(gains: Mapping[str, ModelGains], models: pd.DataFrame, seed: int) -> pd.DataFrame:
+def beyond_table(
+    gains: Mapping[str, ModelGains], controls: list[str], models: pd.DataFrame, seed: int
+) -> pd.DataFrame:
     """By metric and control, the largest gain first. `models` describes the controls too."""
     described, parts = models.set_index("model"), []
     single = described.index[described["series"].isna()].tolist()
-    asked = dict.fromkeys(key for own in gains.values() for key in own)
-    for control, metric in asked:
+    metrics = dict.fromkeys(metric for own in gains.values() for _, metric in own)
+    for metric, control in product(metrics, controls):
         names = [model for model, own in gains.items() if (control, metric) in own]
         known = {model: gain for model in names if (gain := gains[model][control, metric])}
         part = pd.DataFrame({"control": control, "metric": metric}, pd.Index(names, name="model"))
