@@ -17,6 +17,8 @@ from scipy import special
 
 from striate.metrics.terms import Terms, deviations, image_variance, shared_and_own
 
+CONFIDENCE = 0.8  # of the upper bound of the variance between subjects
+
 
 class Sample(NamedTuple):
     """One model's cross-fitted scores, and how they would change with other images."""
@@ -57,6 +59,7 @@ class Uncertainty:
         self.clusters, self.bundles = clusters, samples[0].images.shape[1]
         self.images = shared_and_own(np.array([sample.images for sample in samples]))
         self.pairs = shared_and_own(np.array([sample.pairs for sample in samples]))
+        self.has_pairs = samples[0].pairs.size > 0
         longest = max(len(sample.choice) for sample in samples)
         choice = np.array([np.pad(x.choice, (0, longest - len(x.choice))) for x in samples])
         self.choice = choice @ choice.T
@@ -72,22 +75,21 @@ class Uncertainty:
     def combined(self, scores: np.ndarray, images: ImageVariance) -> tuple[float, float]:
         """The variance of the mean of each subject's `scores`, and its degrees of freedom.
 
-        The images' part is the jackknife's variance less the noise of pairs. With few groups the
-        first may be small by luck, so only as much is taken off as its upper bound would allow.
-
-        The degrees of freedom follow Satterthwaite's rule. Few subjects may agree by luck, which
+        These follow Satterthwaite's rule, with two cautions. Few subjects may agree by luck, which
         would lower the variance and raise the degrees of freedom at once, so the rule is given an
-        upper bound of their part.
+        upper bound of their part. And the images' part is what remains of the jackknife's
+        variance, and so is as unsure as all of that.
         """
-        of_images, of_subjects = self.clusters - 1, len(scores) - 1
-        noise = images.jackknife - images.shared
-        shared = images.jackknife - noise / upper_bound(max(of_images, 1), confidence=0.95)
+        # A pair's term is a product, whose long tails make a variance about twice as unsure.
+        of_images = (self.clusters - 1) / (2 if self.has_pairs else 1)
         between, at_most, doubt = 0.0, 0.0, images.jackknife**2 / of_images
-        if of_subjects:
+        if of_subjects := len(scores) - 1:
             between = scores.var(ddof=1) / len(scores)
-            at_most = max(between * upper_bound(of_subjects, confidence=0.8), images.own)
+            at_most = between * of_subjects / special.chdtri(of_subjects, CONFIDENCE)
+            at_most = max(at_most, images.own)
             doubt += at_most**2 / of_subjects
-        return between + shared, max((at_most + shared) ** 2 / doubt if doubt else 1, 1)
+        degrees_of_freedom = (at_most + images.shared) ** 2 / doubt if doubt else 1
+        return between + images.shared, max(degrees_of_freedom, 1)
 
     def covariance(self) -> np.ndarray:
         """A rougher one that gives no sum a negative variance, to tell how alike two sums are."""
@@ -95,8 +97,3 @@ class Uncertainty:
         centred = self.scores - self.scores.mean(axis=1, keepdims=True)
         between = centred @ centred.T / max(subjects * (subjects - 1), 1)
         return between + self.images.sum(axis=0) + self.choice
-
-
-def upper_bound(degrees_of_freedom: float, confidence: float) -> float:
-    """Of a variance, as a multiple of its estimate."""
-    return degrees_of_freedom / special.chdtri(degrees_of_freedom, confidence)
