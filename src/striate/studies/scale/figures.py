@@ -27,10 +27,10 @@ COLOURS = {
 }
 VARIANTS = [("-", "o"), ("--", "s"), (":", "^")]
 OCTAVES = SCALES[::4]
+SEED_LINE: dict[str, Any] = {"marker": "", "linewidth": 0.4, "alpha": 0.6}
 SEED_DOT: dict[str, Any] = {
     "ls": "",
     "marker": "o",
-    "ms": 1.8,
     "mfc": "white",
     "mec": INK,
     "mew": 0.4,
@@ -91,7 +91,7 @@ def scale_axis(axes: Axes) -> None:
 def plot_accuracy(axes: Axes, sheet: Sheet, runs: Sequence[str]) -> None:
     for run in reversed(runs):  # the first lies on top
         seeds = sheet.rows("accuracy", run).pivot_table("accuracy", "scale", "seed")
-        axes.plot(seeds, **look(run) | {"marker": "", "linewidth": 0.4, "alpha": 0.6})
+        axes.plot(seeds, **look(run) | SEED_LINE)
         axes.plot(seeds.mean(axis=1), **look(run))
     axes.axhline(1 / CLASSES, **REFERENCE_LINE)
     axes.set(ylabel="Accuracy", ylim=(0, 1.02))
@@ -134,7 +134,7 @@ def bands(sheet: Sheet) -> Figure:
             edges, np.arange(len(shares) + 1) - 0.5, shares, cmap="Oranges", vmin=0, vmax=1
         )
         axes.plot(SCALES, np.arange(len(SCALES)).clip(max=len(shares) - 1), **REFERENCE_LINE)
-        slope = f"Bands per octave:\n{over_seeds(bands_per_octave(rows), '.2f')}"
+        slope = over_seeds(bands_per_octave(rows), ".2f", " bands per octave\n")
         axes.text(0.04, 0.96, slope, transform=axes.transAxes, va="top")
         axes.set(ylabel="Selected band", yticks=range(0, len(shares), 3))
         scale_axis(axes)
@@ -166,7 +166,7 @@ def hangul_conditions(sheet: Sheet) -> Figure:
                 places + shift, rows["accuracy"], errors(rows), elinewidth=0.5, **look(run)
             )
             for _, seed in sheet.hangul_seeds(run).items():
-                axes.plot(places + shift, seed, zorder=3, **SEED_DOT)
+                axes.plot(places + shift, seed, markersize=1.8, zorder=3, **SEED_DOT)
         axes.plot(places, list(HUMANS.values()), linestyle="", zorder=3, **human)
         axes.axhline(0.5, **REFERENCE_LINE)
         axes.set_xticks(places, CONDITIONS)
@@ -185,7 +185,7 @@ def hangul_bars(sheet: Sheet) -> Figure:
     axes.barh(names, rows["accuracy"], color=colours, xerr=errors(rows), error_kw=thin)
     for place, run in enumerate(runs, start=1):
         seeds = sheet.hangul_seeds(run).mean()
-        axes.plot(seeds, [place] * len(seeds), **SEED_DOT | {"ms": 2.6})
+        axes.plot(seeds, [place] * len(seeds), markersize=2.6, **SEED_DOT)
     for place, value in enumerate([human, *rows["accuracy"]]):
         axes.text(1.01, place, f"{value:.2f}", va="center")
     axes.axvline(0.5, **REFERENCE_LINE)

@@ -58,10 +58,10 @@ def bands_per_octave(rows: pd.DataFrame) -> np.ndarray:
     )
 
 
-def over_seeds(values: np.ndarray, style: str) -> str:
+def over_seeds(values: np.ndarray, style: str, unit: str = " ") -> str:
     """Their mean and, if there are several, their range. `style` is as for `format`."""
-    ends = f" (seeds: {values.min():{style}} to {values.max():{style}})" if len(values) > 1 else ""
-    return f"{values.mean():{style}}{ends}"
+    ends = f"(seeds: {values.min():{style}} to {values.max():{style}})" if len(values) > 1 else ""
+    return f"{values.mean():{style}}{unit}{ends}".strip()
 
 
 def curves(trainings: Records) -> pd.DataFrame:
