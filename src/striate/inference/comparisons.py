@@ -128,8 +128,11 @@ class Comparison:
         rows, family = [], self.family(pairs)
         for model, other in pairs:
             lead = self.difference([model], [other], family)
-            bounds = *lead.interval(), *lead.interval(family_wise=True)
-            rows.append((model, other, lead.value, *bounds, lead.verdict(self.margin(other))))
+            # The unbiased variance is now and then far too small, and many pairs find those cases.
+            images = self.uncertainty.over_images(self.weights([model], [other]))
+            cautious = lead._replace(se=(lead.se**2 + images.jackknife - images.shared) ** 0.5)
+            bounds = *lead.interval(), *cautious.interval(family_wise=True)
+            rows.append((model, other, lead.value, *bounds, cautious.verdict(self.margin(other))))
         return pd.DataFrame(rows, columns=PAIR_COLUMNS)
 
     def own_table(self, rivals: list[str], ceiling: pd.DataFrame) -> pd.DataFrame:
