@@ -248,7 +248,7 @@ def test_rdm_equals_rsatoolbox():
     x, _ = study()
     expected = calc_rdm(Dataset(x.astype(float)), "correlation").get_vectors()[0]
     sums = scatter.scatters(x, [False], torch.device("cpu"), torch.float64)[False]
-    found = rdm.correlation_distances(sums).pairs
+    found = rdm.as_matrix(rdm.correlation_distances(sums), "rdm").pairs
     np.testing.assert_allclose(found, expected, atol=1e-12)
 
 

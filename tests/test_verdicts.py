@@ -42,10 +42,16 @@ def test_copies_count_once_and_few_degrees_of_freedom_approach_bonferronis_rule(
 
 @pytest.mark.parametrize(
     ("value", "tests", "verdict"),
-    [(3, 1, "above"), (-3, 1, "below"), (3, 10, "undecided"), (1, 1, "tie"), (1.3, 1, "undecided")],
+    [
+        (3, 1, "above"),
+        (-3, 1, "below"),
+        (3, 10, "undecided"),
+        (0.6, 1, "tie"),
+        (0.7, 1, "undecided"),
+    ],
 )
 def test_verdicts(value, tests, verdict):
-    """With 7 degrees of freedom, 5% of t lies above 1.89, 2.5% above 2.36, 0.25% above 4.03."""
+    """With 7 degrees of freedom, 2.5% of t lies above 2.36, and 0.25% above 4.03."""
     assert Estimate(value, 1, 7, against_one(tests, 7)).verdict(margin=3) == verdict
 
 

@@ -14,6 +14,7 @@ from striate.inference.best_layer import label, scored
 
 LABEL_SIZE = 6
 FEW = 6  # as many labels as fit a panel of half a page's width
+BASELINE_TINTS = ("#888888", "#B8962E", "#5FA8A8", "#8E6FC1")  # none is a family's colour
 
 
 def panel_size(points: pd.DataFrame) -> tuple[tuple[float, float], int]:
@@ -26,13 +27,13 @@ def panel_size(points: pd.DataFrame) -> tuple[tuple[float, float], int]:
 
 
 def baseline_lines(summary: pd.DataFrame, reference: str | None) -> dict[str, dict[str, Any]]:
-    """Grey lines, told apart by the number of dots between their dashes."""
+    """Told apart by the number of dots between their dashes and, at a glance, by their tint."""
     baselines = summary[(summary["family"] == "baseline") & (summary["model"] != reference)]
     rows = baselines.drop_duplicates("model").sort_values("model").itertuples()
     return {
         row.model: {
             "label": f"{label(row)}, baseline",
-            "color": style.FAMILIES["baseline"][0],
+            "color": BASELINE_TINTS[dots % len(BASELINE_TINTS)],
             "linewidth": 0.8,
             "dashes": (6, 1.5, *(1, 1.5) * dots) if dots else (),
             "zorder": 1,
