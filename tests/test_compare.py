@@ -146,7 +146,7 @@ def test_a_mistake_is_named_with_its_mend(models, responses, settings, message):
 
 def test_every_form_of_models_images_and_responses_gives_the_same(project):
     entry = project.config["datasets"]["lab"]
-    settings = {"metrics": ["ridge"], "reference": None, "folds": 3}
+    settings = {"metrics": ["ridge"], "reference": None, "folds": 3, "beyond": []}
     expected = striate.compare({"net": NET}, entry, **settings)
 
     code = {}
