@@ -21,10 +21,11 @@ import rivals
 import torch
 from worlds import DEPTHS, Setting, simulate
 
+from striate.config.loading import DEFAULTS
 from striate.inference.best_layer import ALPHA, summarize
 from striate.inference.comparisons import Comparison
 from striate.inference.model_scores import score_model
-from striate.metrics import OF_THE_PAPER, chosen_metrics
+from striate.metrics import chosen_metrics
 from striate.metrics.brain import Brain
 from striate.metrics.scoring import Scoring
 
@@ -160,7 +161,7 @@ def main():
     parser.add_argument("--results", type=Path, default="calibration.tsv")
     parser.add_argument("--setting", type=int, nargs=3, action="append")
     parser.add_argument("--worlds", nargs="+", default=WORLDS)
-    parser.add_argument("--metrics", nargs="+", default=OF_THE_PAPER)
+    parser.add_argument("--metrics", nargs="+", default=DEFAULTS["metrics"])
     parser.add_argument("--release", type=Path)
     parser.add_argument("--power", action="store_true")
     parser.add_argument("--studies", type=int, default=15, help="for --release and --power")
