@@ -48,7 +48,7 @@ def write_study(folder, device, changes):
     data = {"kind": "folder", "images": "images", "responses": "{subject}.npy", "note": "noise"}
     data |= {"subjects": list(range(len(VOXELS))), "stimuli": list(stimuli)}
     config = {"dataset": "bench", "datasets": {"bench": data}, "device": device}
-    config |= {"models": [MODEL], "zoo": {MODEL: changes}, "reference": None}
+    config |= {"models": [MODEL], "zoo": {MODEL: changes}, "reference": None, "beyond": []}
     config |= {"metrics": ["rsa", "match_units", "match_voxels", "ridge"]}
     (folder / "striate.yaml").write_text(yaml.safe_dump(config))
     return stimuli
