@@ -25,3 +25,11 @@ def project(tmp_path, monkeypatch):
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu") and not torch.cuda.is_available():
         pytest.skip("no CUDA device")
+
+
+def pytest_collection_modifyitems(items):
+    """Two workers each take half of the list. With the slow runs first, they end together."""
+    slow = [item for item in items if "project" in item.fixturenames]
+    quick = [item for item in items if "project" not in item.fixturenames]
+    half = len(quick) // 2
+    items[:] = [*slow[::2], *quick[:half], *slow[1::2], *quick[half:]]

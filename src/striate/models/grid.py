@@ -11,8 +11,6 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
-import yaml
-
 from striate.errors import InputError, about
 from striate.models.recipe import Recipe
 
@@ -133,6 +131,8 @@ def tidied(entry: Mapping[str, Any]) -> dict[str, Any]:
 
 def with_brackets(values: Any) -> Any:
     """Several values as a list, even if the brackets were left off. Anything else as it is."""
+    import yaml  # extraction needs this module, but no YAML
+
     if isinstance(values, str) and "," in values:
         with suppress(yaml.YAMLError):
             return yaml.safe_load(f"[{values}]")
